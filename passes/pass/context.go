@@ -21,6 +21,8 @@ type Settings struct {
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.
 	KeepPositions bool
+	// Explains asks passes to give their reasons through Worker.Explain.
+	Explains bool
 	// Pinned reports whether the function must stay a frame of its own in a
 	// stack trace: it is neither inlined nor merged. It may be nil.
 	Pinned func(fn *wasm.Func) bool

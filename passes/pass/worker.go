@@ -1,12 +1,16 @@
 package pass
 
-import "reflect"
+import (
+	"fmt"
+	"reflect"
+)
 
 // Worker is one goroutine's share of a run. Nothing in it needs a lock.
 type Worker struct {
 	*Settings
 	counts  map[string]int
 	scratch map[reflect.Type]any
+	reasons []string
 }
 
 func newWorker(settings *Settings) *Worker {
@@ -27,4 +31,19 @@ func Scratch[T any](w *Worker) *T {
 		w.scratch[key] = s
 	}
 	return s
+}
+
+// Explain adds a line to the reasons given for the function in hand. Check
+// Explains first where the arguments cost something to make.
+func (w *Worker) Explain(format string, args ...any) {
+	if w.Explains {
+		w.reasons = append(w.reasons, fmt.Sprintf(format, args...))
+	}
+}
+
+// TakeReasons returns the lines given to Explain since it was last called.
+func (w *Worker) TakeReasons() []string {
+	reasons := w.reasons
+	w.reasons = nil
+	return reasons
 }

@@ -1,0 +1,66 @@
+package ir
+
+import "wopt/wasm"
+
+// Module is a wasm.Module whose bodies are in SSA form. Indices do not change
+// while it is: items may be added, and those left unused are swept after lowering.
+type Module struct {
+	*wasm.Module
+	// Features are those that the output may use.
+	Features wasm.Features
+	// Legacy says that exceptions are lowered to try and catch, not try_table.
+	// The operand of a throw_ref must then come straight from its catch.
+	Legacy bool
+
+	bodies  []Body
+	unknown Summary
+}
+
+// NewModule returns m with no body lifted yet.
+func NewModule(m *wasm.Module, features wasm.Features) *Module {
+	return &Module{
+		Module:   m,
+		Features: features,
+		Legacy:   features&wasm.FeatureExceptions == 0,
+		bodies:   make([]Body, len(m.Funcs)),
+		unknown:  Summary{Effects: wasm.AnyEffect, GlobalsRead: AllGlobals, GlobalsWritten: AllGlobals},
+	}
+}
+
+// TypedRefs reports whether the output may name references other than funcref, externref and exnref.
+func (m *Module) TypedRefs() bool {
+	return m.Features&(wasm.FeatureFunctionReferences|wasm.FeatureGC) != 0
+}
+
+// CaughtType returns the type of the exception that a catch yields.
+func (m *Module) CaughtType() wasm.ValType { return wasm.RefTo(wasm.HeapExn, !m.TypedRefs()) }
+
+// Body is a function's SSA form, packed small, with what callers need to know of it.
+type Body struct {
+	packed  []byte
+	calls   []CallSite
+	summary Summary
+}
+
+// CallSite describes one direct call.
+type CallSite struct {
+	Callee wasm.FuncIdx
+	InLoop bool
+}
+
+// Lifted reports whether function f has a body in SSA form.
+func (m *Module) Lifted(f wasm.FuncIdx) bool { return m.bodies[f].packed != nil }
+
+// SetBody makes body that of function f. No other goroutine may be reading m.
+func (m *Module) SetBody(f wasm.FuncIdx, body Body) { m.bodies[f] = body }
+
+// Calls lists the direct calls that function f makes, tail calls too.
+func (m *Module) Calls(f wasm.FuncIdx) []CallSite { return m.bodies[f].calls }
+
+// Summary returns what is known of function f. Do not change it.
+func (m *Module) Summary(f wasm.FuncIdx) *Summary {
+	if !m.Lifted(f) {
+		return &m.unknown
+	}
+	return &m.bodies[f].summary
+}

@@ -1,0 +1,56 @@
+package ir
+
+import "wopt/wasm"
+
+// Summary is what a caller may assume of a function.
+type Summary struct {
+	Effects                     wasm.Effects
+	GlobalsRead, GlobalsWritten GlobalSet
+	// NeverReturns says that every call traps, throws or runs forever.
+	NeverReturns bool
+	// Size estimates the bytes of the lowered body.
+	Size int
+	// HasLoop and HasCall say what the body holds.
+	HasLoop, HasCall bool
+}
+
+// summarize describes f from its instructions and its callees' summaries. Those
+// start from "anything" and only narrow, so a recursive function keeps MayNotReturn.
+func (f *Func) summarize() (Summary, []CallSite) {
+	loops := f.Loops()
+	s := Summary{NeverReturns: true, HasLoop: len(loops.Headers()) > 0 || loops.Irreducible(), Size: f.Size()}
+	if s.HasLoop {
+		s.Effects = wasm.MayNotReturn
+	}
+	var calls []CallSite
+	note := func(b Block, v Value) {
+		op := f.Op(v)
+		if op == wasm.CatchTag || op == wasm.CatchAll {
+			return
+		}
+		// A guard may rest on what this function alone knows, but then it holds on every call.
+		effects := f.Effects(v)
+		if effects == 0 && op != wasm.Call && op != wasm.ReturnCall {
+			return
+		}
+		read, written := f.Globals(v)
+		s.Effects, s.GlobalsRead, s.GlobalsWritten = s.Effects|effects, s.GlobalsRead|read, s.GlobalsWritten|written
+		s.HasCall = s.HasCall || IsCall(op) || IsTailCall(op)
+		if op == wasm.Call || op == wasm.ReturnCall {
+			calls = append(calls, CallSite{f.Instr(v).Func(), loops.Of(b) != NoBlock})
+		}
+	}
+	for _, b := range f.Blocks() {
+		for _, v := range f.Insts(b) {
+			note(b, v)
+		}
+		switch op := f.TermOp(b); {
+		case op == wasm.Return:
+			s.NeverReturns = false
+		case !f.Branches(b):
+			s.NeverReturns = s.NeverReturns && !IsTailCall(op)
+			note(b, f.Term(b))
+		}
+	}
+	return s, calls
+}
