@@ -1,0 +1,107 @@
+// Package sourcemap reads a module's source map and writes the map of its
+// optimized form. In such a map, columns of the one line are byte offsets.
+package sourcemap
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"wopt/wasm"
+)
+
+// Map is a source map of version 3.
+type Map struct {
+	fields   map[string]json.RawMessage // all but the mappings pass through
+	Sources  []string
+	segments []segment // by rising offset
+}
+
+// Location is a place in a source file. Lines and columns count from zero.
+type Location struct {
+	Source       int // index in Map.Sources, or none
+	Line, Column int
+	Name         int // index in the map's names, or none
+}
+
+const none = -1
+
+var nowhere = Location{Source: none, Name: none}
+
+// A segment gives the location of the bytes from offset to the next segment.
+type segment struct {
+	offset int
+	Location
+}
+
+// Parse reads a source map.
+func Parse(data []byte) (*Map, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	var m Map
+	var known struct {
+		Version  int
+		Sources  []string
+		Names    []string
+		Mappings *string
+	}
+	if err := cmp.Or(json.Unmarshal(data, &m.fields), json.Unmarshal(data, &known)); err != nil {
+		return nil, fmt.Errorf("not a source map: %w", err)
+	}
+	if known.Version != 3 || known.Mappings == nil {
+		return nil, errors.New(`not a source map: it needs "version": 3 and "mappings"`)
+	}
+	m.Sources = known.Sources
+	var err error
+	if m.segments, err = decodeMappings(*known.Mappings, len(known.Sources), len(known.Names)); err != nil {
+		return nil, fmt.Errorf("damaged source map: %w", err)
+	}
+	slices.SortStableFunc(m.segments, func(a, b segment) int { return cmp.Compare(a.offset, b.offset) })
+	return &m, nil
+}
+
+// Find returns the location of the byte at offset, or false if it has none.
+func (m *Map) Find(offset int) (Location, bool) {
+	i := sort.Search(len(m.segments), func(i int) bool { return m.segments[i].offset > offset })
+	if i == 0 {
+		return nowhere, false
+	}
+	at := m.segments[i-1].Location
+	return at, at.Source != none
+}
+
+// Rewrite returns the map for a new file. The instructions of rewritten hold
+// their offsets in the file that m describes; written is the same module
+// decoded from the new file.
+func (m *Map) Rewrite(rewritten, written *wasm.Module) ([]byte, error) {
+	var segments []segment
+	var from, to wasm.Code
+	last := nowhere
+	for f := range written.Funcs {
+		if written.Funcs[f].Import != nil {
+			continue
+		}
+		if err := cmp.Or(from.Decode(&rewritten.Funcs[f]), to.Decode(&written.Funcs[f])); err != nil {
+			return nil, err
+		}
+		for i, in := range from.Instrs {
+			// An instruction that the optimizer made up goes with the one before it.
+			if in.Pos == 0 && i > 0 {
+				continue
+			}
+			if at, _ := m.Find(int(in.Pos)); at != last {
+				segments = append(segments, segment{int(to.Instrs[i].Pos), at})
+				last = at
+			}
+		}
+	}
+	fields := map[string]any{}
+	for name, value := range m.fields {
+		fields[name] = value
+	}
+	fields["mappings"] = encodeMappings(segments)
+	return json.Marshal(fields)
+}

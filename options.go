@@ -1,0 +1,95 @@
+// Package wopt optimizes WebAssembly modules and components.
+//
+// [Optimize] is the whole optimizer. It validates its output but does not run
+// it: give the input and the output to package check for that.
+package wopt
+
+import (
+	"io"
+
+	"wopt/passes"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// Level says what to optimize for, and how hard. The zero value is O2.
+type Level = pass.Level
+
+// The levels, as on the command line.
+const (
+	O0 = pass.O0 // re-encode only
+	O1 = pass.O1 // quick clean-up
+	O2 = pass.O2 // smaller and no slower
+	O3 = pass.O3 // fastest output
+	O4 = pass.O4 // as O3
+	Os = pass.Os // smallest output that is no slower
+	Oz = pass.Oz // fewest bytes
+)
+
+// Lowerable is the set of features that Options.Lower can remove.
+const Lowerable = wasm.FeatureSignExt | wasm.FeatureSatConversion | wasm.FeatureBulkMemory | wasm.FeatureLegacyExceptions
+
+// Options are the choices of one run. The zero value optimizes at O2 on all cores.
+//
+// Where an option selects functions, it takes an index in the input, a range
+// such as "10-19", or a name in which * stands for any text.
+type Options struct {
+	Level Level
+	// Compressed aims Os and Oz at bytes after brotli or gzip.
+	Compressed bool
+	// Passes, if not empty, run in place of the level's pipeline. The list
+	// {"none"} takes every function through SSA and back.
+	Passes []string
+	// Plugins add passes to the pipeline of every level but O0. Passes and
+	// Skip can name them.
+	Plugins []Plugin
+	// Skip turns passes off. An entry is "PASS" or "PASS@FUNCTIONS".
+	Skip []string
+	// NoInline selects functions that keep their own frame in a stack trace:
+	// they are neither inlined nor merged.
+	NoInline []string
+	// NoInlineAbove, if positive, does the same for every function with more
+	// instructions than this.
+	NoInlineAbove int
+
+	// Allow holds features that the output may use though the input does not.
+	Allow wasm.Features
+	// Lower holds features to rewrite away, out of Lowerable. Of bulk memory,
+	// memory.copy and memory.fill go. Legacy exceptions become try_table.
+	Lower wasm.Features
+
+	// KeepNames keeps the name section. At O0 it also leaves the code's bytes
+	// as they are, and so keeps DWARF.
+	KeepNames bool
+	// Strip names custom sections to drop; * stands for any text.
+	Strip []string
+	// SourceMap, if not nil, is the input's source map; see Result.SourceMap.
+	SourceMap []byte
+	// SourceMapURL, if not empty, is where the output says that its map is.
+	SourceMapURL string
+
+	// Workers is the number of goroutines; zero means one per core. The output
+	// does not depend on it.
+	Workers int
+	// Progress, if not nil, is told how far each step is. Any goroutine may call it.
+	Progress func(step string, done, total int)
+
+	// VerifyIR checks the IR after every pass. A run with Plugins always does.
+	VerifyIR bool
+	// Dump selects functions whose IR goes to Log after each pass.
+	Dump string
+	// Explain writes to Log why each call was or was not inlined, and each
+	// switch threaded.
+	Explain bool
+	// Log receives what Dump and Explain ask for.
+	Log io.Writer
+}
+
+// Plugin is a pass from another program, and its place in the pipeline.
+type Plugin struct {
+	Pass passes.Pass
+	// After names the pass whose last run this one follows. If it is empty or
+	// the level does not run that pass, the plugin runs before the first pass
+	// over SSA, so that the others clean up after it.
+	After string
+}
