@@ -1,0 +1,105 @@
+package check
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+// Options configures a comparison. The zero value is the standard check.
+type Options struct {
+	Effort Effort
+	Engine Engine
+	// Seed picks the generated inputs. Equal seeds give equal reports.
+	Seed uint64
+	// Fuel limits one call or WASI run, in about one unit per instruction.
+	// Zero picks a limit that suits the Effort.
+	Fuel uint64
+	// Calls limits the generated calls. Zero picks a number that suits the
+	// Effort and the modules; a negative number generates none.
+	Calls int
+	// WASI is what a WASI module sees, unless a scenario's run says otherwise.
+	WASI WASI
+	// Scenario holds runs to make before any generated ones. It may be nil.
+	Scenario *Scenario
+	// Optimized says that the second module was made from the first, and so may
+	// use less stack. Quick and Deep imply it.
+	Optimized bool
+	// Progress, if not nil, is told now and then how far a stage has come.
+	Progress func(stage string, done, total int)
+}
+
+// WASI is the world of a WASI program. Clocks and random bytes are always fake.
+type WASI struct {
+	Args  []string // after the program's name, which is the same on both sides
+	Env   []string // as NAME=value
+	Stdin []byte
+	// Dir, if not nil, is copied into memory for each run, and is the
+	// program's "/" and ".". It is never written.
+	Dir fs.FS
+}
+
+// Effort says how far a comparison goes.
+type Effort uint8
+
+// The efforts.
+const (
+	// Standard runs a WASI command to its end and explores the exports.
+	Standard Effort = iota
+	// Quick does the same on a budget that follows the size of the code.
+	Quick
+	// Deep adds to Standard: it runs each changed function against its
+	// original. It needs CompareModules, and origins on the second module.
+	Deep
+)
+
+var effortNames = []string{"standard", "quick", "deep"}
+
+func (e Effort) String() string { return nameOf(effortNames, e) }
+
+// MarshalText returns the effort's name.
+func (e Effort) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// UnmarshalText reads an effort's name.
+func (e *Effort) UnmarshalText(text []byte) error { return parseName(effortNames, text, e) }
+
+// Engine says what runs the modules.
+type Engine uint8
+
+// The engines.
+const (
+	// Wazero runs short work in wazero's interpreter and long work in its
+	// compiler. It confirms each difference in the interpreter.
+	Wazero Engine = iota
+	// Interpreter uses only wazero's interpreter.
+	Interpreter
+	// Node uses the node program on PATH, which also runs GC, 64-bit memories,
+	// multiple memories and relaxed SIMD.
+	Node
+)
+
+var engineNames = []string{"wazero", "interpreter", "node"}
+
+func (e Engine) String() string { return nameOf(engineNames, e) }
+
+// MarshalText returns the engine's name.
+func (e Engine) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// UnmarshalText reads an engine's name.
+func (e *Engine) UnmarshalText(text []byte) error { return parseName(engineNames, text, e) }
+
+func nameOf[T ~uint8](names []string, value T) string {
+	if int(value) >= len(names) {
+		return fmt.Sprintf("unknown(%d)", uint8(value))
+	}
+	return names[value]
+}
+
+func parseName[T ~uint8](names []string, text []byte, value *T) error {
+	i := slices.Index(names, string(text))
+	if i < 0 {
+		return fmt.Errorf("%q is not one of %q", text, names)
+	}
+	*value = T(i)
+	return nil
+}
