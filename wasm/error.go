@@ -25,5 +25,7 @@ const (
 	adviceCutShort = "the file is cut short, so build or fetch it again"
 	adviceInvalid  = "no engine will load this module, so look at the tool that wrote it"
 	adviceProposal = "build the module without it"
+	adviceLink     = "link it first, and give the linker's output"
+	adviceTarget   = "compile for a WebAssembly target"
 	adviceLimit    = "make the module smaller in this respect"
 )

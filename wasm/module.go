@@ -42,6 +42,8 @@ type Module struct {
 	Elems    []Elem
 	Datas    []Data
 	Customs  []Custom // all but the name section and the branch hints
+
+	places *places // nil unless decoded
 }
 
 // Import says where an imported item comes from.
