@@ -94,7 +94,8 @@ func (r *reader) section() Section {
 	if left := len(r.buf) - r.pos; uint64(size) > uint64(left) {
 		r.refuse(s.Start, adviceCutShort, fmt.Sprintf("unexpected end of file: the %v section has only %d of its %d bytes", s.ID, left, size))
 	}
-	contents := reader{base: r.pos, buf: r.take(size)}
+	contents := reader{base: r.pos}
+	contents.buf = r.take(size)
 	if r.ok() && s.ID == CustomSection {
 		s.Name = contents.name()
 		r.adopt(&contents)
