@@ -7,6 +7,10 @@ type Error struct {
 	Offset int // of the byte at fault in the input file; zero if no one byte is
 	Cause  string
 	Advice string // what to do about it; may be empty
+	// Section and Index name the item at fault in an error from Validate.
+	// An import counts under the section that would define it.
+	Section SectionID
+	Index   uint32
 }
 
 func (e *Error) Error() string {

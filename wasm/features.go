@@ -20,19 +20,20 @@ const (
 	FeatureRelaxedSIMD
 	FeatureThreads
 	FeatureTailCall
-	// FeatureLegacyExceptions is try and catch. A module with tags or throw
-	// and no construct of either dialect counts as using this one.
-	FeatureLegacyExceptions
-	FeatureExceptions // try_table and exnref
+	FeatureLegacyExceptions // try and catch
+	FeatureExceptions       // try_table and exnref
 	FeatureFunctionReferences
 	FeatureGC
 	FeatureMemory64
 	FeatureMultiMemory
 	FeatureExtendedConst
 	FeatureWideArithmetic
+	// FeatureTags is tags and throw, which both dialects of exceptions include.
+	// It goes by the name of the legacy dialect unless it comes with the other.
+	FeatureTags
 
 	// AllFeatures holds every feature that this package knows.
-	AllFeatures = FeatureWideArithmetic<<1 - 1
+	AllFeatures = FeatureTags<<1 - 1
 )
 
 // featureNames follows the order of the bits, and the spelling of the
@@ -48,6 +49,9 @@ func (f Features) Has(other Features) bool { return f&other == other }
 
 // Names returns the name of each feature in f.
 func (f Features) Names() []string {
+	if f.Has(FeatureTags) && !f.Has(FeatureExceptions) {
+		f |= FeatureLegacyExceptions
+	}
 	var names []string
 	for bit, name := range featureNames {
 		if f.Has(1 << bit) {
@@ -71,5 +75,44 @@ func FeatureByName(name string) (Features, bool) {
 	if bit < 0 {
 		return 0, false
 	}
-	return 1 << bit, true
+	f := Features(1) << bit
+	return f | f.withPrerequisites()&FeatureTags, true
+}
+
+// withPrerequisites adds the features that no engine offers those in f without.
+func (f Features) withPrerequisites() Features {
+	if f.Has(FeatureGC) {
+		f |= FeatureFunctionReferences
+	}
+	if f&(FeatureFunctionReferences|FeatureExceptions) != 0 {
+		f |= FeatureReferenceTypes
+	}
+	if f&(FeatureLegacyExceptions|FeatureExceptions) != 0 {
+		f |= FeatureTags
+	}
+	return f
+}
+
+// Features returns those that a module needs to give a value the type t.
+func (t ValType) Features() Features {
+	if !t.IsRef() {
+		return featureIf(t == V128, FeatureSIMD)
+	}
+	f := FeatureReferenceTypes | featureIf(!t.Nullable(), FeatureFunctionReferences)
+	switch h := t.Heap(); {
+	case h == HeapFunc || h == HeapExtern:
+		return f
+	case h == HeapExn || h == HeapNoExn:
+		return f | FeatureExceptions
+	case h.isAbstract():
+		return f | FeatureGC
+	}
+	return f | FeatureFunctionReferences
+}
+
+func featureIf(used bool, f Features) Features {
+	if used {
+		return f
+	}
+	return 0
 }

@@ -64,7 +64,7 @@ var controlOps = []opRow{
 	def(ReturnCall, 0x12, "return_call").with(ImmFunc).does(AnyEffect).needs(FeatureTailCall),
 	def(ReturnCallIndirect, 0x13, "return_call_indirect").with(ImmTypeTable).does(AnyEffect).needs(FeatureTailCall),
 	def(ReturnCallRef, 0x15, "return_call_ref").with(ImmType).does(AnyEffect).needs(FeatureTailCall | FeatureFunctionReferences),
-	def(Throw, 0x08, "throw").with(ImmTag).does(Throws),
+	def(Throw, 0x08, "throw").with(ImmTag).does(Throws).needs(FeatureTags),
 	def(ThrowRef, 0x0a, "throw_ref").typed("x>").does(Throws | TrapNullReference).needs(FeatureExceptions),
 	def(TryTable, 0x1f, "try_table").with(ImmTryTable).needs(FeatureExceptions),
 	def(Try, 0x06, "try").with(ImmBlock).needs(FeatureLegacyExceptions),
