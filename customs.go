@@ -1,7 +1,6 @@
 package wopt
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -64,65 +63,5 @@ func (o *Options) dropCustoms(m *wasm.Module) {
 	}
 }
 
-// linkerNames gives each feature's names in a target_features section.
-var linkerNames = []struct {
-	feature wasm.Features
-	names   []string // the first is the one to add
-}{
-	{wasm.FeatureSignExt, []string{"sign-ext"}},
-	{wasm.FeatureMutableGlobals, []string{"mutable-globals"}},
-	{wasm.FeatureSatConversion, []string{"nontrapping-fptoint"}},
-	{wasm.FeatureBulkMemory, []string{"bulk-memory", "bulk-memory-opt"}},
-	{wasm.FeatureMultiValue, []string{"multivalue"}},
-	{wasm.FeatureReferenceTypes, []string{"reference-types"}},
-	{wasm.FeatureSIMD, []string{"simd128"}},
-	{wasm.FeatureRelaxedSIMD, []string{"relaxed-simd"}},
-	{wasm.FeatureThreads, []string{"atomics"}},
-	{wasm.FeatureTailCall, []string{"tail-call"}},
-	{wasm.FeatureExceptions, []string{"exception-handling"}},
-	{wasm.FeatureFunctionReferences | wasm.FeatureGC, []string{"gc"}},
-	{wasm.FeatureMemory64, []string{"memory64"}},
-	{wasm.FeatureMultiMemory, []string{"multimemory"}},
-	{wasm.FeatureExtendedConst, []string{"extended-const"}},
-	{wasm.FeatureWideArithmetic, []string{"wide-arithmetic"}},
-}
-
-// updateTargetFeatures keeps m's target_features section, if it has one, true
-// of code that gained and lost these features.
-func updateTargetFeatures(m *wasm.Module, gained, lost wasm.Features) {
-	i := slices.IndexFunc(m.Customs, func(c wasm.Custom) bool { return c.Name == featureSection })
-	if i < 0 || gained|lost == 0 {
-		return
-	}
-	entries := readTargetFeatures(m.Customs[i].Bytes)
-	for _, row := range linkerNames {
-		if lost&row.feature != 0 {
-			entries = slices.DeleteFunc(entries, func(e string) bool { return e[0] != '-' && slices.Contains(row.names, e[1:]) })
-		}
-		if used := "+" + row.names[0]; gained&row.feature != 0 && !slices.Contains(entries, used) {
-			entries = slices.DeleteFunc(entries, func(e string) bool { return e[1:] == row.names[0] })
-			entries = append(entries, used)
-		}
-	}
-	payload := binary.AppendUvarint(nil, uint64(len(entries)))
-	for _, e := range entries {
-		payload = section.AppendVector(append(payload, e[0]), []byte(e[1:]))
-	}
-	m.Customs[i].Bytes = payload
-}
-
-// readTargetFeatures returns the section's entries, such as "+simd128", as far
-// as they can be read.
-func readTargetFeatures(payload []byte) []string {
-	var entries []string
-	_, n := binary.Uvarint(payload)
-	for rest := payload[max(n, 0):]; len(rest) > 0; {
-		name, after, ok := section.CutVector(rest[1:])
-		if !ok {
-			break
-		}
-		entries = append(entries, string(rest[:1])+string(name))
-		rest = after
-	}
-	return entries
-}
+// survivesUnnamed is survives for an output without names.
+func (o *Options) survivesUnnamed(name string) bool { return name != nameSection && o.survives(name) }

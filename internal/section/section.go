@@ -52,6 +52,30 @@ func Filter(b []byte, keep func(name string) bool) []byte {
 	return out
 }
 
+// FilteredSize returns the length of what Filter returns.
+func FilteredSize(b []byte, keep func(name string) bool) int {
+	size := len(b)
+	for _, s := range Split(b) {
+		if s.ID == wasm.CustomSection && !keep(s.Name) {
+			size -= len(s.Bytes)
+		}
+	}
+	return size
+}
+
+// Offset returns where the first section with the given id starts in b, or
+// zero if there is none.
+func Offset(b []byte, id wasm.SectionID) int {
+	offset := HeaderSize
+	for _, s := range Split(b) {
+		if s.ID == id {
+			return offset
+		}
+		offset += len(s.Bytes)
+	}
+	return 0
+}
+
 // AppendCustom appends a custom section to the module b.
 func AppendCustom(b []byte, name string, payload []byte) []byte {
 	body := append(AppendVector(nil, []byte(name)), payload...)

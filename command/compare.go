@@ -1,0 +1,151 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+
+	"wopt/check"
+	"wopt/internal/atomicfile"
+	"wopt/internal/flags"
+)
+
+// comparison holds the flags that say what a check runs.
+type comparison struct {
+	options                  check.Options
+	stdin, dir, scenarioFlag string
+	module                   int
+	picksModule              bool
+	saveTo                   string
+}
+
+func (c *comparison) flags() []flags.Flag {
+	o := &c.options
+	return []flags.Flag{
+		{Names: "--stdin", Value: "FILE", Help: "what a WASI command reads", Set: flags.String(&c.stdin)},
+		{Names: "--dir", Value: "FOLDER", Help: "a folder that it sees a private copy of", Set: flags.String(&c.dir)},
+		{Names: "--env", Value: "NAME=VALUE", Help: "a variable in its environment", Set: c.addEnv},
+		{Names: "--scenario", Value: "FILE", Help: "calls and runs to make first; the JSON itself will do too", Set: flags.String(&c.scenarioFlag)},
+		{Names: "--engine", Value: "NAME", Help: "wazero (the default), interpreter, or node for GC and memory64", Set: flags.Text(&o.Engine)},
+		{Names: "--fuel", Value: "N", Help: "the limit on one run, in about one unit per instruction", Set: flags.Number(&o.Fuel, 1, math.MaxInt64)},
+		{Names: "--calls", Value: "N", Help: "how many calls to generate", Set: c.setCalls},
+		{Names: "--seed", Value: "N", Help: "picks the generated calls", Set: flags.Number(&o.Seed, 0, math.MaxUint64)},
+		{Names: "--module", Value: "N", Help: "check only this core module of a component", Set: andMark(&c.picksModule, flags.Number(&c.module, 0, math.MaxInt32))},
+		{Names: "--save-scenario", Value: "FILE", Help: "on a difference, write the calls that show it", Set: flags.String(&c.saveTo)},
+	}
+}
+
+func (c *comparison) addEnv(value string) error {
+	if !strings.Contains(value, "=") {
+		return fmt.Errorf("%q is not NAME=VALUE", value)
+	}
+	c.options.WASI.Env = append(c.options.WASI.Env, value)
+	return nil
+}
+
+func (c *comparison) setCalls(value string) error {
+	err := flags.Number(&c.options.Calls, 0, math.MaxInt32)(value)
+	c.options.Calls = cmp.Or(c.options.Calls, -1)
+	return err
+}
+
+func (c *comparison) scenarioIsInline() bool { return strings.HasPrefix(c.scenarioFlag, "{") }
+
+// prepare reads the files that the flags name.
+func (s *session) prepare(c *comparison) (err error) {
+	o := &c.options
+	o.Progress = s.progress.show
+	if c.stdin != "" {
+		if o.WASI.Stdin, err = s.read(c.stdin); err != nil {
+			return err
+		}
+	}
+	if c.dir != "" {
+		if _, err := os.ReadDir(c.dir); err != nil {
+			return inFile(c.dir, err)
+		}
+		o.WASI.Dir = os.DirFS(c.dir)
+	}
+	if c.scenarioIsInline() {
+		if o.Scenario, err = check.ParseScenario([]byte(c.scenarioFlag)); err != nil {
+			return fmt.Errorf("--scenario: %w", err)
+		}
+	} else if c.scenarioFlag != "" {
+		o.Scenario, err = check.LoadScenario(c.scenarioFlag)
+	}
+	return err
+}
+
+// finding is the report on all of a file's core modules.
+type finding struct {
+	*check.Report
+	module int // the one that differs, if any does
+}
+
+// compareEach calls compare for each of a file's n core modules, up to the first that differs.
+func (c *comparison) compareEach(n int, compare func(module int) (*check.Report, error)) (finding, error) {
+	switch {
+	case c.picksModule && c.module >= n:
+		return finding{}, fmt.Errorf("--module: there is no core module %d; there are %d", c.module, n)
+	case c.picksModule || n == 1:
+		report, err := compare(c.module)
+		return finding{report, c.module}, err
+	case c.options.Scenario != nil:
+		return finding{}, errors.New("a scenario is for one core module of a component; say which with --module")
+	}
+	o := &c.options
+	sum := &check.Report{Version: check.ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed, Reason: "the component has no core module"}
+	for i := range n {
+		report, err := compare(i)
+		if err != nil {
+			return finding{}, err
+		}
+		if addReport(sum, report, i); report.Verdict == check.Different {
+			sum.Difference.Where += fmt.Sprintf(", in core module %d", i)
+			return finding{sum, i}, nil
+		}
+	}
+	return finding{Report: sum}, nil
+}
+
+// addReport adds the report on one core module to that on its component.
+func addReport(sum, r *check.Report, module int) {
+	if r.Verdict >= sum.Verdict {
+		sum.Verdict, sum.Reason, sum.Difference = r.Verdict, r.Reason, r.Difference
+	}
+	sum.Calls += r.Calls
+	sum.Commands += r.Commands
+	sum.HostCalls += r.HostCalls
+	sum.Unfinished.OutOfFuel += r.Unfinished.OutOfFuel
+	sum.Unfinished.StackOverflow += r.Unfinished.StackOverflow
+	addCoverage(&sum.Reached, r.Reached)
+	if r.Changed != nil {
+		sum.Changed = cmp.Or(sum.Changed, &check.Coverage{})
+		addCoverage(sum.Changed, *r.Changed)
+	}
+	notes := r.Notes
+	if r.Verdict < check.NoDifference {
+		notes = append([]string{r.Summary()}, notes...)
+	}
+	for _, note := range notes {
+		sum.Notes = append(sum.Notes, fmt.Sprintf("core module %d: %s", module, note))
+	}
+}
+
+func addCoverage(sum *check.Coverage, c check.Coverage) {
+	sum.Functions += c.Functions
+	sum.TotalFunctions += c.TotalFunctions
+	sum.Blocks += c.Blocks
+	sum.TotalBlocks += c.TotalBlocks
+}
+
+// saveScenario writes the calls that show a difference, if the user asked for them.
+func (s *session) saveScenario(c *comparison, f finding) error {
+	if c.saveTo == "" || f.Difference == nil || f.Difference.Repeat == nil {
+		return nil
+	}
+	return s.write(atomicfile.File{Path: c.saveTo, Data: f.Difference.Repeat.Encode()})
+}

@@ -1,0 +1,165 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"wopt/internal/atomicfile"
+	"wopt/internal/input"
+	"wopt/wasm"
+)
+
+// standardStream is the path of stdin or stdout.
+const standardStream = "-"
+
+// label returns what messages call an input.
+func label(path string) string {
+	if path == standardStream {
+		return "stdin"
+	}
+	return path
+}
+
+// inFile puts the file's name before an error about its content.
+func inFile(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", label(path), err)
+}
+
+var errTooLarge = fmt.Errorf("the file is over the limit of %d GiB", wasm.MaxFileSize>>30)
+
+// read returns the whole of a file or of stdin. An interrupt does not wait for a slow pipe.
+func (s *session) read(path string) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = s.readAll(path)
+		done <- err
+	}()
+	select {
+	case <-s.ctx.Done():
+		return nil, s.ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, inFile(path, err)
+		}
+		return data, nil
+	}
+}
+
+func (s *session) readAll(path string) ([]byte, error) {
+	from := s.Stdin
+	if path != standardStream {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			return nil, err
+		case info.Size() > wasm.MaxFileSize:
+			return nil, errTooLarge
+		case info.Mode().IsRegular():
+			return os.ReadFile(path)
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = f.Close() }()
+		from = f
+	}
+	data, err := io.ReadAll(io.LimitReader(from, wasm.MaxFileSize+1))
+	if len(data) > wasm.MaxFileSize {
+		return nil, errTooLarge
+	}
+	return data, err
+}
+
+// file is a valid module or component.
+type file struct {
+	path     string
+	data     []byte   // in the binary format
+	modules  [][]byte // data itself, or the core modules inside it
+	features wasm.Features
+}
+
+// load reads a module in either format, or a component.
+func (s *session) load(path string) (*file, error) {
+	data, err := s.read(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: path}
+	if f.data, err = input.Binary(data); err == nil {
+		f.modules, f.features, err = input.Modules(f.data)
+	}
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	return f, nil
+}
+
+// write writes all of the files or none. The path "-" is stdout.
+func (s *session) write(files ...atomicfile.File) error {
+	var onDisk, streamed []atomicfile.File
+	for _, f := range files {
+		if f.Path == standardStream {
+			streamed = append(streamed, f)
+		} else {
+			onDisk = append(onDisk, f)
+		}
+	}
+	if err := atomicfile.Write(s.ctx, onDisk...); err != nil {
+		return err
+	}
+	s.progress.clear()
+	for _, f := range streamed {
+		_, _ = s.stdout.Write(f.Data)
+	}
+	if err := s.stdout.Flush(); err != nil {
+		return fmt.Errorf("cannot write to stdout: %w", err)
+	}
+	return nil
+}
+
+// sameFile reports whether two paths name one file, or would once it is written.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB) && infoA.Mode().IsRegular()
+	}
+	return filepath.Clean(a) == filepath.Clean(b)
+}
+
+// role is what a path is for. An empty path is a file that the run does without.
+type role struct{ kind, path string }
+
+// checkPaths refuses to read stdin twice, and to write one file over another of a different kind.
+func checkPaths(inputs, outputs []role) error {
+	clash := func(a, b role) error {
+		return fmt.Errorf("%s cannot be both the %s and the %s", b.path, a.kind, b.kind)
+	}
+	for i, a := range inputs {
+		for _, b := range inputs[i+1:] {
+			if a.path == standardStream && b.path == standardStream {
+				return clash(a, b)
+			}
+		}
+	}
+	for i, b := range outputs {
+		for k, a := range slices.Concat(outputs[:i], inputs) {
+			isStdin := k >= i && a.path == standardStream
+			if a.path != "" && b.path != "" && a.kind != b.kind && !isStdin && sameFile(a.path, b.path) {
+				return clash(a, b)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package command
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"wopt"
+	"wopt/internal/flags"
+	"wopt/internal/match"
+	"wopt/passes"
+)
+
+const optimizeHelp = `wopt optimizes a WebAssembly module or component, then runs the input and the
+output side by side to check that they behave the same.
+
+Usage:
+  wopt [flags] FILE              optimize; FILE is binary or text, and - is stdin
+  wopt check [flags] A B         compare what two modules do
+  wopt size [flags] A [B]        show where the bytes are, or what changed
+
+Examples:
+  wopt app.wasm                                  write app.opt.wasm
+  wopt app.wasm -Oz --compressed -o web.wasm     the smallest download
+  wopt app.wasm -O3 -g -o app.wasm               the fastest code, with names, in place
+  wopt app.wasm -O0 -g -S -o -                   print the module as text
+  wopt app.wasm -ism app.map -osm app.opt.map    keep a source map true
+
+Under the name wasm-opt, wopt follows that tool's conventions.
+WOPT_FLAGS holds flags to add to every run that optimizes.
+
+Exit codes: 0 done, 1 the modules differ, 2 bad usage or input, 3 nothing could
+be checked, 4 over a budget, 5 a fault in wopt.
+`
+
+func (s *session) printHelp(intro string, set flags.Set) error {
+	s.printf("%s", intro)
+	set.WriteHelp(s.stdout)
+	return nil
+}
+
+// printVersion writes, as wasm-opt, the one line that every toolchain can parse.
+func (s *session) printVersion(asWasmOpt bool) error {
+	if asWasmOpt {
+		s.printf("wasm-opt version %s (wopt %s)\n", cmp.Or(s.Getenv("WOPT_WASM_OPT_VERSION"), wasmOptVersion), wopt.Version)
+	} else {
+		s.printf("wopt %s\n", wopt.Version)
+	}
+	return nil
+}
+
+// printPasses lists each pass with the levels that run it.
+func (s *session) printPasses() error {
+	levels := map[string][]string{}
+	for _, level := range []wopt.Level{wopt.O1, wopt.O2, wopt.O3, wopt.Os, wopt.Oz} {
+		for _, name := range (wopt.Options{Level: level, Plugins: s.Plugins}).Pipeline() {
+			levels[name] = append(levels[name], strings.TrimPrefix(level.String(), "-O"))
+		}
+	}
+	all := passes.All()
+	for _, plugin := range s.Plugins {
+		all = append(all, plugin.Pass)
+	}
+	width := 0
+	for _, p := range all {
+		width = max(width, len(p.Name))
+	}
+	s.printf("%-*s  %-9s  %s\n", width, "Pass", "At -O", "What it does")
+	for _, p := range all {
+		s.printf("%-*s  %-9s  %s\n", width, p.Name, strings.Join(levels[p.Name], " "), p.Summary)
+	}
+	return nil
+}
+
+// suggestSubcommand returns a hint if word looks like a mistyped subcommand.
+func suggestSubcommand(word string) string {
+	if subcommands[word] != nil {
+		return "; " + word + " must come first"
+	}
+	return match.Suggest(word, slices.Sorted(maps.Keys(subcommands)))
+}

@@ -1,0 +1,213 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wopt"
+	"wopt/check"
+	"wopt/internal/atomicfile"
+	"wopt/internal/input"
+	"wopt/internal/symbols"
+	"wopt/wasm"
+	"wopt/wasm/text"
+)
+
+// optimize is the command without a subcommand.
+func (s *session) optimize(args []string, asWasmOpt bool) error {
+	j := &job{wasmOptFlags: wasmOptFlags{asWasmOpt: asWasmOpt}}
+	j.check.options.Effort = check.Quick
+	files, err := j.parse(args, s.Getenv("WOPT_FLAGS"))
+	switch {
+	case err != nil:
+		return usageError("wopt", err)
+	case j.help:
+		return s.printHelp(optimizeHelp, j.flags())
+	case j.version:
+		return s.printVersion(asWasmOpt)
+	case slices.Contains(j.options.Passes, "help"):
+		return s.printPasses()
+	}
+	if err := s.settle(j, files); err != nil {
+		return usageError("wopt", err)
+	}
+	return withProfiles(j, func() error { return s.run(j) })
+}
+
+// parse applies the command line, then the flags of the environment, and returns the files named.
+func (j *job) parse(args []string, extra string) ([]string, error) {
+	files, rest, err := j.flags().Parse(args)
+	if err != nil {
+		return nil, err
+	}
+	stray, strayRest, err := j.flags().Parse(strings.Fields(extra))
+	if stray = append(stray, strayRest...); len(stray) > 0 {
+		err = fmt.Errorf("%q is not a flag", stray[0])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("in WOPT_FLAGS: %w", err)
+	}
+	if len(files) == 0 && len(rest) > 0 {
+		files, rest = rest[:1], rest[1:]
+	}
+	j.check.options.WASI.Args = rest
+	return files, nil
+}
+
+// settle fills in the defaults, and refuses flags that do not go together.
+func (s *session) settle(j *job, files []string) error {
+	o := &j.options
+	o.Level, o.NoInlineAbove = j.level(), j.inlineLimit()
+	o.Plugins, o.Skip = s.Plugins, translateSkips(o.Skip, s.Plugins)
+	o.Log, o.Progress = s.Stderr, s.progress.show
+	if j.quiet || o.Dump != "" || o.Explain {
+		s.progress.turnOff()
+	}
+	switch {
+	case len(files) == 1:
+		j.input = files[0]
+	case len(files) > 1:
+		return fmt.Errorf("one input at a time, not %s%s", strings.Join(files, " and "), suggestSubcommand(files[0]))
+	case j.asWasmOpt && !isTerminal(s.Stdin):
+		j.input = standardStream
+	default:
+		return errors.New("no input file")
+	}
+	if !j.asWasmOpt {
+		j.output = cmp.Or(j.output, j.defaultOutput())
+	}
+	switch {
+	case j.output == standardStream && !j.text && isTerminal(s.Stdout):
+		return errors.New("stdout is a terminal; give -o FILE, or -S for text")
+	case j.check.off && j.check.required:
+		return errors.New("--require-check does not go with --no-check")
+	case j.mapOut != "" && j.mapIn == "":
+		return errors.New("-osm needs the input's source map; give it with -ism")
+	case j.mapOut != "" && j.text:
+		return errors.New("a source map holds byte offsets, so -osm does not go with -S")
+	}
+	return checkPaths(
+		[]role{{"module", j.input}, {"source map", j.mapIn}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag}},
+		[]role{
+			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
+			{"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
+		})
+}
+
+func (j *job) functionMapPath() string {
+	if j.printFunctionMap {
+		return standardStream
+	}
+	return ""
+}
+
+func (j *job) defaultOutput() string {
+	if j.input == standardStream {
+		return standardStream
+	}
+	stem := j.input
+	if ext := filepath.Ext(stem); ext == ".wasm" || ext == ".wat" {
+		stem = strings.TrimSuffix(stem, ext)
+	}
+	if j.text {
+		return stem + ".opt.wat"
+	}
+	return stem + ".opt.wasm"
+}
+
+func (s *session) run(j *job) error {
+	data, err := s.read(j.input)
+	if err != nil {
+		return err
+	}
+	if j.mapOut != "" {
+		if j.options.SourceMap, err = s.read(j.mapIn); err != nil {
+			return err
+		}
+	}
+	if err := s.prepare(&j.check.comparison); err != nil {
+		return err
+	}
+	out, err := s.produce(j, data)
+	if err != nil {
+		return j.locate(err)
+	}
+	if report := out.found.Report; j.check.required && report != nil && report.Verdict != check.NoDifference {
+		return inFile(j.input, fail(exitInconclusive, "%s\nNothing was written, because of --require-check", report))
+	}
+	var features wasm.Features
+	for _, m := range out.Modules {
+		features |= m.Features
+	}
+	tallies, err := s.tally(&j.budget, out.Output, features, len(out.input))
+	if err != nil {
+		return err
+	}
+	files, err := j.files(out.Result)
+	if err != nil {
+		return err
+	}
+	if err := s.write(files...); err != nil {
+		return err
+	}
+	s.summarize(j, out)
+	return overBudget("the output", tallies)
+}
+
+// locate says which file or flag an error of the optimizer is about.
+func (j *job) locate(err error) error {
+	if _, ok := errors.AsType[*wopt.OptionError](err); ok {
+		return usageError("wopt", err)
+	}
+	if _, ok := errors.AsType[*wopt.SourceMapError](err); ok && j.mapIn != "" {
+		return inFile(j.mapIn, err)
+	}
+	return inFile(j.input, err)
+}
+
+// files returns all that the job writes.
+func (j *job) files(result *wopt.Result) ([]atomicfile.File, error) {
+	var files []atomicfile.File
+	add := func(path string, data []byte) {
+		if path != "" {
+			files = append(files, atomicfile.File{Path: path, Data: data})
+		}
+	}
+	output := result.Output
+	if j.text && j.output != "" {
+		var err error
+		if output, err = asText(output); err != nil {
+			return nil, inFile(j.input, err)
+		}
+	}
+	add(j.output, output)
+	add(j.mapOut, result.SourceMap)
+	if j.symbolMap != "" || j.printFunctionMap {
+		var modules []*wasm.Module
+		for _, m := range result.Modules {
+			modules = append(modules, m.Module)
+		}
+		names := symbols.Format(modules)
+		add(j.symbolMap, names)
+		add(j.functionMapPath(), names)
+	}
+	return files, nil
+}
+
+func asText(binary []byte) ([]byte, error) {
+	if !input.IsCore(binary) {
+		return nil, errors.New("-S prints only core modules, and this is a component")
+	}
+	m, err := wasm.Decode(binary)
+	if err != nil {
+		return nil, err
+	}
+	var b bytes.Buffer
+	err = text.Print(&b, m)
+	return b.Bytes(), err
+}

@@ -1,0 +1,94 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"wopt"
+	"wopt/internal/flags"
+	"wopt/internal/match"
+	"wopt/wasm"
+)
+
+// job is what a command line that optimizes asks for.
+type job struct {
+	options wopt.Options
+	wasmOptFlags
+	check  checking
+	budget budget
+
+	input, output          string
+	text                   bool
+	mapIn, mapOut          string
+	symbolMap              string
+	stats, quiet           bool
+	help, version          bool
+	cpuProfile, memProfile string
+}
+
+const maxWorkers = 1024
+
+func (j *job) flags() flags.Set {
+	o := &j.options
+	return append(flags.Set{
+		{Title: "Levels", Flags: []flags.Flag{
+			{Names: "-O0", Help: "re-encode only", Set: j.setLevel(0, 0)},
+			{Names: "-O1", Help: "quick clean-up", Set: j.setLevel(1, 0)},
+			{Names: "-O2", Help: "smaller and no slower (the default)", Set: j.setLevel(2, 0)},
+			{Names: "-O3 -O4", Help: "fastest output", Set: j.setLevel(3, 0)},
+			{Names: "-Os -O", Help: "smallest output that is no slower", Set: j.setLevel(2, 1)},
+			{Names: "-Oz", Help: "fewest bytes", Set: j.setLevel(2, 2)},
+			{Names: "--compressed", Help: "with -Os or -Oz: fewest bytes after brotli or gzip", Set: flags.To(&o.Compressed, true)},
+		}},
+		{Title: "Output", Flags: []flags.Flag{
+			{Names: "-o --output", Value: "FILE", Help: "where to write; - is stdout (default: NAME.opt.wasm)", Set: flags.String(&j.output)},
+			{Names: "-S --emit-text", Help: "write the text format", Set: flags.To(&j.text, true)},
+			{Names: "-g --debuginfo", Help: "keep names; with -O0, DWARF too", Set: flags.To(&o.KeepNames, true)},
+			{Names: "--symbol-map", Value: "FILE", Help: "write the function names to a side file", Set: flags.String(&j.symbolMap)},
+			{Names: "--strip-section", Value: "PATTERN", Help: "drop custom sections; * is any text", Set: flags.Append(&o.Strip)},
+			{Names: "-ism --input-source-map", Value: "FILE", Help: "the input's source map", Set: flags.String(&j.mapIn)},
+			{Names: "-osm --output-source-map", Value: "FILE", Help: "where to write the output's", Set: flags.String(&j.mapOut)},
+			{Names: "-osu --output-source-map-url", Value: "URL", Help: "where the output says that its map is", Set: flags.String(&o.SourceMapURL)},
+			{Names: "-q --quiet", Help: "print no summary and no progress", Set: flags.To(&j.quiet, true)},
+		}},
+		j.check.flags(),
+		j.budget.flags("the output"),
+		{Title: "Passes", Flags: []flags.Flag{
+			{Names: "--passes", Value: "A,B", Help: "run just these; 'help' lists them, 'none' only lifts and lowers", Set: flags.List(flags.Append(&o.Passes))},
+			{Names: "--skip-pass -sp", Value: "PASS[@FUNCS]", Help: "turn a pass off, or only for an index, a range or a name", Set: flags.Append(&o.Skip)},
+			{Names: "--no-inline", Value: "FUNCS", Help: "neither inline nor merge these functions", Set: flags.Append(&o.NoInline)},
+			{Names: "--allow-feature", Value: "A,B", Help: "let the output use features that the input does not", Set: featureList(&o.Allow)},
+			{Names: "-j", Value: "N", Help: "workers (default: all cores)", Set: flags.Number(&o.Workers, 1, maxWorkers)},
+			{Names: "-j*", Set: flags.Number(&o.Workers, 1, maxWorkers)},
+		}},
+		{Title: "Looking inside", Flags: []flags.Flag{
+			{Names: "--stats", Help: "print each pass's time, and how often each rule fired", Set: flags.To(&j.stats, true)},
+			{Names: "--dump", Value: "FUNCS", Help: "print the IR of these functions after each pass", Set: flags.String(&o.Dump)},
+			{Names: "--explain", Help: "say why each call was or was not inlined, and each switch threaded", Set: flags.To(&o.Explain, true)},
+			{Names: "--verify-ir", Help: "verify the IR after each pass", Set: flags.To(&o.VerifyIR, true)},
+			{Names: "--cpuprofile", Value: "FILE", Help: "write a pprof profile of wopt's own time", Set: flags.String(&j.cpuProfile)},
+			{Names: "--memprofile", Value: "FILE", Help: "write a pprof profile of wopt's own allocations", Set: flags.String(&j.memProfile)},
+			{Names: "--version", Help: "print the version", Set: flags.To(&j.version, true)},
+			{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)},
+		}},
+	}, j.wasmOptGroups()...)
+}
+
+// featureAliases gives wasm-opt's names for features, where they differ from ours.
+var featureAliases = map[string]string{
+	"simd": "simd128", "threads": "atomics", "nontrapping-float-to-int": "nontrapping-fptoint",
+	"bulk-memory-opt": "bulk-memory", "typed-function-references": "function-references",
+}
+
+// featureList returns a flag's Set function that adds the listed features to p.
+func featureList(p *wasm.Features) func(string) error {
+	return flags.List(func(name string) error {
+		feature, ok := wasm.FeatureByName(cmp.Or(featureAliases[name], name))
+		if known := wasm.AllFeatures.Names(); !ok && name != "none" && name != "mvp" {
+			return fmt.Errorf("there is no feature %q%s", name, cmp.Or(match.Suggest(name, known), "; there are "+strings.Join(known, ", ")))
+		}
+		*p |= feature
+		return nil
+	})
+}

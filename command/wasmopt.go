@@ -1,0 +1,189 @@
+package command
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"wopt"
+	"wopt/internal/flags"
+	"wopt/passes"
+	"wopt/wasm"
+)
+
+// wasmOptVersion is the release of wasm-opt whose command line wopt follows.
+const wasmOptVersion = "132"
+
+// wasmOptFlags holds what wasm-opt's flags say, in wasm-opt's terms.
+type wasmOptFlags struct {
+	asWasmOpt bool // the command was called by that name
+
+	hasLevel      bool
+	speed, shrink int
+	hasPass       bool // one of wasm-opt's optimizing passes was named
+
+	alwaysInline, oneCallerInline int
+	limitsInlining                bool
+	printFunctionMap              bool
+}
+
+// wasm-opt's passes that only optimize. Each asks for wopt's whole pipeline.
+const optimizingPasses = `--abstract-type-refining --avoid-reinterprets --cfp --cfp-reftest --coalesce-locals
+	--coalesce-locals-learning --code-folding --code-pushing --const-hoisting --constraint-analysis --dae --dae-optimizing
+	--dae2 --dce --dfo --directize --discard-global-effects --duplicate-function-elimination
+	--duplicate-import-elimination --flatten --generate-global-effects --global-refining --gsi --gto --gufa
+	--gufa-cast-all --gufa-optimizing --heap-store-optimization --heap2local --inline-main --inlining
+	--inlining-optimizing --licm --local-cse --local-subtyping --memory-packing --merge-blocks --merge-locals
+	--merge-similar-functions --minimize-rec-groups --monomorphize --once-reduction --optimize-added-constants
+	--optimize-added-constants-propagate --optimize-casts --optimize-instructions --outlining --pick-load-signs
+	--precompute --precompute-propagate --propagate-globals-globally --remove-unused-brs
+	--remove-unused-module-elements --remove-unused-names --remove-unused-nonfunction-module-elements
+	--remove-unused-types --reorder-functions --reorder-globals --reorder-locals --reorder-types --rereloop --rse
+	--signature-pruning --signature-refining --simplify-globals --simplify-globals-optimizing --simplify-locals
+	--simplify-locals-nonesting --simplify-locals-nostructure --simplify-locals-notee
+	--simplify-locals-notee-nostructure --ssa --ssa-nomerge --tuple-optimization --type-finalizing --type-merging
+	--type-refining --type-refining-gufa --type-ssa --type-unfinalizing --unsubtyping --untee --vacuum`
+
+// Flags that wopt has no use for: features are read from the code, assumptions
+// only permit, and one run converges.
+const ignoredFlags = `--enable-* --disable-* -mvp --mvp-features -all --all-features --detect-features
+	-c --converge -n --no-validation --no-stack-ir --generate-stack-ir --optimize-stack-ir --roundtrip
+	--preserve-type-order -ifwl --inline-functions-with-loops -tnh --traps-never-happen -iit --ignore-implicit-traps
+	-lmu --low-memory-unused -uim --zero-filled-memory -ffm --fast-math -cw --closed-world`
+
+const ignoredValueFlags = `-pa --pass-arg -fimfs --flexible-inline-max-function-size -pii --partial-inlining-ifs
+	-imcbs --inline-max-combined-binary-size`
+
+// Flags that change what a module does or shows. To ignore one would break the build silently.
+const refusedFlags = `--asyncify --mod-asyncify-* --jspi --post-emscripten --minify-imports --minify-imports-and-exports
+	--minify-imports-and-exports-and-modules --legalize-js-interface --legalize-and-prune-js-interface --fpcast-emu
+	--generate-dyncalls --generate-i64-dyncalls --memory64-lowering --table64-lowering --multi-memory-lowering
+	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --intrinsic-lowering
+	--string-gathering --string-lifting --string-lowering --string-lowering-* --remove-relaxed-simd --remove-imports
+	--remove-exports --remove-memory --remove-memory-init --remove-non-js-ops --strip-eh --safe-heap --stack-check
+	--spill-pointers --instrument-locals --instrument-memory --instrument-branch-hints --log-execution --trace-calls
+	--denan --dealign --trap-mode-clamp --trap-mode-js --limit-segments --separate-data-segments --set-globals
+	--extract-function --extract-function-index --enclose-world --emit-target-features --name-types --metrics
+	--func-metrics --nm --dwarfdump --print --print-full --print-minified --print-features --print-call-graph
+	--print-stack-ir --fuzz-exec --translate-to-fuzz`
+
+var errRefused = errors.New("wopt does not implement this flag of wasm-opt, and to ignore it would give you the wrong result.\n" +
+	"Run wasm-opt with it first, then wopt on that output")
+
+func (j *job) wasmOptGroups() []flags.Group {
+	dwarf := []string{".debug_*", "external_debug_info"}
+	return []flags.Group{
+		{Title: "As in wasm-opt, whose feature, assumption and optimization flags are accepted too", Flags: []flags.Flag{
+			{Names: "--strip-dwarf", Help: "drop DWARF", Set: j.strip(dwarf...)},
+			{Names: "--strip-debug --strip", Help: "drop DWARF and the source map link", Set: j.strip(append(dwarf, "sourceMappingURL")...)},
+			{Names: "--strip-producers", Help: "drop the producers section", Set: j.strip("producers")},
+			{Names: "--strip-target-features", Help: "drop the target_features section", Set: j.strip("target_features")},
+			{Names: "--signext-lowering", Help: "rewrite sign extension away", Set: j.lower(wasm.FeatureSignExt)},
+			{Names: "--llvm-nontrapping-fptoint-lowering", Help: "rewrite saturating conversions away", Set: j.lower(wasm.FeatureSatConversion)},
+			{Names: "--llvm-memory-copy-fill-lowering", Help: "rewrite memory.copy and memory.fill away", Set: j.lower(wasm.FeatureBulkMemory)},
+			{Names: "--emit-exnref --translate-to-exnref", Help: "rewrite legacy exceptions to try_table", Set: j.lower(wasm.FeatureLegacyExceptions)},
+			{Names: "--print-function-map", Help: "print each function's index and name", Set: flags.To(&j.printFunctionMap, true)},
+		}},
+		{Flags: []flags.Flag{
+			{Names: "--translate-to-new-eh --experimental-new-eh", Set: j.lower(wasm.FeatureLegacyExceptions)},
+			{Names: "--strip-toolchain-annotations", Set: j.strip("binaryen.*")},
+			{Names: "--symbolmap", Value: "FILE", Set: flags.String(&j.symbolMap)},
+			{Names: "-ol --optimize-level", Value: "N", Set: andMark(&j.hasLevel, flags.Number(&j.speed, 0, 4))},
+			{Names: "-s --shrink-level", Value: "N", Set: andMark(&j.hasLevel, flags.Number(&j.shrink, 0, 2))},
+			{Names: "-aimfs --always-inline-max-function-size", Value: "N", Set: flags.Number(&j.alwaysInline, 0, math.MaxInt)},
+			{Names: "-ocimfs --one-caller-inline-max-function-size", Value: "N", Set: j.setOneCallerLimit},
+			{Names: "--no-full-inline --no-partial-inline", Value: "FUNCS", Set: flags.Append(&j.options.NoInline)},
+			{Names: optimizingPasses, Set: flags.To(&j.hasPass, true)},
+			{Names: ignoredFlags, Set: flags.Ignore},
+			{Names: ignoredValueFlags, Value: "VALUE", Set: flags.Ignore},
+			{Names: refusedFlags, Value: "[VALUE]", Set: func(string) error { return errRefused }},
+		}},
+	}
+}
+
+// andMark returns set, made to record that its flag was given.
+func andMark(given *bool, set func(string) error) func(string) error {
+	return func(value string) error {
+		*given = true
+		return set(value)
+	}
+}
+
+func (j *job) strip(patterns ...string) func(string) error {
+	return func(string) error {
+		j.options.Strip = append(j.options.Strip, patterns...)
+		return nil
+	}
+}
+
+func (j *job) lower(feature wasm.Features) func(string) error {
+	return func(string) error {
+		j.options.Lower |= feature
+		return nil
+	}
+}
+
+func (w *wasmOptFlags) setOneCallerLimit(value string) error {
+	if w.limitsInlining = value != "-1"; !w.limitsInlining {
+		return nil
+	}
+	return flags.Number(&w.oneCallerInline, 0, math.MaxInt)(value)
+}
+
+// setLevel returns the Set function of an -O flag. The last level counts. But
+// wasm-opt runs each level in turn, so there a final -O1 undoes nothing.
+func (w *wasmOptFlags) setLevel(speed, shrink int) func(string) error {
+	return func(string) error {
+		if !w.asWasmOpt || speed != 1 || w.speed <= 1 {
+			w.hasLevel, w.speed, w.shrink = true, speed, shrink
+		}
+		return nil
+	}
+}
+
+// level returns the level that all the flags add up to.
+func (w *wasmOptFlags) level() wopt.Level {
+	switch {
+	case w.shrink == 2:
+		return wopt.Oz
+	case w.shrink == 1 || w.hasPass && w.speed == 0:
+		return wopt.Os
+	case !w.hasLevel && !w.asWasmOpt:
+		return wopt.O2
+	}
+	return [...]wopt.Level{wopt.O0, wopt.O1, wopt.O2, wopt.O3, wopt.O4}[w.speed]
+}
+
+// inlineLimit returns the value for Options.NoInlineAbove.
+func (w *wasmOptFlags) inlineLimit() int {
+	if !w.limitsInlining {
+		return 0
+	}
+	return max(w.oneCallerInline, w.alwaysInline, 1)
+}
+
+// counterparts gives, for the passes of wasm-opt that people skip to keep their
+// stack traces, the passes of wopt that do the same.
+var counterparts = map[string][]string{
+	"inlining":                       {"inline"},
+	"inlining-optimizing":            {"inline"},
+	"duplicate-function-elimination": {"dedup", "merge"},
+	"merge-similar-functions":        {"merge"},
+	"outlining":                      {"outline"},
+}
+
+// translateSkips replaces the names of wasm-opt's passes with wopt's, or with nothing.
+func translateSkips(skips []string, plugins []wopt.Plugin) []string {
+	var translated []string
+	for _, name := range skips {
+		_, ours := passes.ByName(name)
+		ours = ours || name == "ssa" || slices.ContainsFunc(plugins, func(p wopt.Plugin) bool { return p.Pass.Name == name })
+		if !ours && slices.Contains(strings.Fields(optimizingPasses), "--"+name) {
+			translated = append(translated, counterparts[name]...)
+		} else {
+			translated = append(translated, name)
+		}
+	}
+	return translated
+}
