@@ -1,0 +1,105 @@
+package gen
+
+import (
+	"slices"
+
+	"wopt/wasm"
+)
+
+// reference pushes a reference of type t.
+func (g *generator) reference(t wasm.ValType) {
+	table, isTable := g.table(t)
+	switch roll := g.IntN(10); {
+	case roll < 4 && isTable:
+		g.tableIndex(table)
+		g.index(wasm.TableGet, uint32(table))
+	case roll < 4 && !t.Nullable():
+		g.value(wasm.RefTo(t.Heap(), true))
+		g.op(wasm.RefAsNonNull)
+	case g.has(wasm.FeatureGC) && g.m.TopHeap(t.Heap()) == wasm.HeapAny:
+		g.heapReference(t)
+	case g.has(wasm.FeatureGC) && t == wasm.ExternRef:
+		g.value(anyRef)
+		g.op(wasm.ExternConvertAny)
+	default:
+		g.freshReference(t)
+	}
+}
+
+// freshReference pushes a reference that comes from no variable, and is not null if that can be helped.
+func (g *generator) freshReference(t wasm.ValType) {
+	switch {
+	case t.Heap() == wasm.HeapFunc:
+		g.index(wasm.RefFunc, uint32(g.IntN(int(g.leaves))))
+	case g.m.TopHeap(t.Heap()) == wasm.HeapAny:
+		g.allocate(t.Heap())
+	default:
+		g.emit(wasm.Zero(t))
+	}
+}
+
+// testReference branches on whether a reference is null, and uses it where it is not.
+func (g *generator) testReference() {
+	if f, ok := g.callee(func([]wasm.ValType) bool { return true }); ok && g.chance(50) {
+		g.callMaybeNull(f)
+		return
+	}
+	t := g.anyType()
+	if !t.IsRef() || !t.Nullable() {
+		t = wasm.FuncRef
+	}
+	g.ifNotNull(t, func() { g.value(t) }, func(local wasm.LocalIdx) {
+		g.maybeStatement()
+		g.get(local)
+		g.consume(t)
+	})
+}
+
+// ifNotNull lends use a non-null local, which is set only inside a block.
+func (g *generator) ifNotNull(t wasm.ValType, push func(), use func(wasm.LocalIdx)) {
+	nonNull := wasm.RefTo(t.Heap(), false)
+	skip := g.begin(wasm.Block, nil, nil)
+	if g.chance(50) {
+		push()
+		g.branch(wasm.BrOnNull, skip)
+	} else {
+		found := g.begin(wasm.Block, nil, []wasm.ValType{nonNull})
+		g.labels[found].open = false
+		push()
+		g.branch(wasm.BrOnNonNull, found)
+		g.branch(wasm.Br, skip)
+		g.end()
+	}
+	g.borrow(nonNull, func(local wasm.LocalIdx) {
+		g.set(local)
+		use(local)
+	})
+	g.end()
+}
+
+// callMaybeNull calls through a typed reference that is f, a function like it, or null.
+func (g *generator) callMaybeNull(f wasm.FuncIdx) {
+	index := g.m.Funcs[f].Type
+	t := wasm.RefTo(wasm.DefinedHeap(index), true)
+	other := wasm.Zero(t)
+	if i := slices.IndexFunc(g.m.Funcs[:f], func(fn wasm.Func) bool { return fn.Type == index }); i >= 0 && g.chance(50) {
+		other = wasm.Instr{Op: wasm.RefFunc, A: uint32(i)}
+	}
+	push := func() {
+		g.choose(t, func() { g.index(wasm.RefFunc, uint32(f)) }, func() { g.emit(other) }, g.condition)
+	}
+	call := func(target func()) {
+		g.arguments(f)
+		target()
+		g.index(wasm.CallRef, uint32(index))
+		g.consumeAll(g.m.Types[index].Results)
+	}
+	if g.rash() {
+		call(func() { push(); g.op(pick(g.dice, wasm.Nop, wasm.RefAsNonNull)) })
+		return
+	}
+	g.ifNotNull(t, push, func(local wasm.LocalIdx) {
+		g.maybeStatement()
+		call(func() { g.get(local) })
+	})
+}
