@@ -1,9 +1,20 @@
 package passes
 
-import "wopt/passes/pass"
+import (
+	"wopt/passes/internal/dedup"
+	"wopt/passes/internal/globals"
+	"wopt/passes/internal/number"
+	"wopt/passes/internal/sweep"
+	"wopt/passes/pass"
+)
 
 // The passes over stack code.
-var ()
+var (
+	sweepPass   = listed(Pass{Name: "sweep", Summary: "remove unused items and table entries, and duplicate types and imports", Code: sweep.Run})
+	globalsPass = listed(Pass{Name: "globals", Summary: "fold globals that never change", Code: globals.Run})
+	dedupPass   = listed(Pass{Name: "dedup", Summary: "keep one of each set of equal functions", Code: dedup.Run})
+	numberPass  = listed(Pass{Name: "number", Summary: "give the shortest indices to the most used functions, globals and types", Code: number.Run})
+)
 
 // The passes over a module in SSA form.
 var ()
@@ -24,7 +35,7 @@ func Pipeline(s pass.Settings) []Pass {
 	}
 
 	// Before lifting: what is removed here costs no time later.
-	add(true)
+	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
 
@@ -33,6 +44,7 @@ func Pipeline(s pass.Settings) []Pass {
 	// Each function again, now that inlining has shown more of it.
 
 	// After lowering.
+	add(true, dedupPass, sweepPass, numberPass)
 
 	return steps
 }

@@ -1,0 +1,128 @@
+// Package codetest tests passes over stack code on modules in the text format.
+package codetest
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"testing"
+
+	"wopt/check"
+	"wopt/passes/pass"
+	"wopt/wasm"
+	"wopt/wasm/text"
+)
+
+// Pass is a pass over stack code.
+type Pass = func(c *pass.Context, m *wasm.Module) error
+
+// Parse returns the valid module that source spells, as if decoded from a file.
+func Parse(t testing.TB, source string) (*wasm.Module, wasm.Features) {
+	t.Helper()
+	m, err := text.Parse([]byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m, err = wasm.Decode(m.Encode(wasm.EncodeOptions{Names: true})); err != nil {
+		t.Fatal(err)
+	}
+	features, err := wasm.Validate(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m, features
+}
+
+// Run applies the passes to source. It fails the test unless the result is
+// valid, uses no new feature, and behaves as source does.
+func Run(t testing.TB, settings pass.Settings, source string, passes ...Pass) *wasm.Module {
+	t.Helper()
+	input, features := Parse(t, source)
+	m := input.Clone()
+	settings.Features |= features
+	c := pass.NewContext(context.Background(), settings, 2)
+	for _, run := range passes {
+		if err := run(c, m); err != nil {
+			t.Fatal(err)
+		}
+	}
+	used, err := wasm.Validate(m)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, Print(t, m))
+	}
+	if added := used &^ settings.Features; added != 0 {
+		t.Fatalf("the output uses %v\n%s", added, Print(t, m))
+	}
+	report, err := check.CompareModules(t.Context(), input, m, check.Options{Effort: check.Quick})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report.Verdict == check.Different {
+		t.Fatalf("%v\n%s", report, Print(t, m))
+	}
+	return m
+}
+
+// Print returns m in the text format.
+func Print(t testing.TB, m *wasm.Module) string {
+	t.Helper()
+	var out strings.Builder
+	if err := text.Print(&out, m); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+// Expect fails the test unless m, names aside, is the module that want spells.
+func Expect(t testing.TB, m *wasm.Module, want string) {
+	t.Helper()
+	expected, _ := Parse(t, want)
+	if !bytes.Equal(m.Encode(wasm.EncodeOptions{}), expected.Encode(wasm.EncodeOptions{})) {
+		t.Errorf("got:\n%s\nwant:\n%s", Print(t, m), Print(t, expected))
+	}
+}
+
+// Case is a module before and after a pass. Without an After, it must stay as it is.
+type Case struct{ Name, Before, After string }
+
+// Cases runs the passes on each case.
+func Cases(t *testing.T, settings pass.Settings, cases []Case, passes ...Pass) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			if c.After == "" {
+				c.After = c.Before
+			}
+			Expect(t, Run(t, settings, c.Before, passes...), c.After)
+		})
+	}
+}
+
+// Count returns the number of instructions in m's bodies that have the op.
+func Count(t testing.TB, m *wasm.Module, op wasm.Op) int {
+	t.Helper()
+	n := 0
+	for i := range m.Funcs {
+		n += CountIn(t, &m.Funcs[i], op)
+	}
+	return n
+}
+
+// CountIn returns the number of instructions in fn's body that have the op.
+func CountIn(t testing.TB, fn *wasm.Func, op wasm.Op) int {
+	t.Helper()
+	var code wasm.Code
+	if err := code.Decode(fn); err != nil {
+		t.Fatal(err)
+	}
+	n := 0
+	for _, in := range code.Instrs {
+		if in.Op == op {
+			n++
+		}
+	}
+	return n
+}
+
+// Size returns the length of m's encoding, without names.
+func Size(m *wasm.Module) int { return len(m.Encode(wasm.EncodeOptions{})) }

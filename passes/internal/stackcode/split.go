@@ -1,0 +1,42 @@
+package stackcode
+
+import (
+	"encoding/binary"
+
+	"wopt/wasm"
+)
+
+// Split divides each class by key, and returns the parts that have two or more
+// members. Members keep their order, and parts follow their first members.
+func Split[Member any, Key comparable](classes [][]Member, key func(Member) Key) [][]Member {
+	var result [][]Member
+	for _, class := range classes {
+		var parts [][]Member
+		index := map[Key]int{}
+		for _, member := range class {
+			k := key(member)
+			i, ok := index[k]
+			if !ok {
+				i, index[k], parts = len(parts), len(parts), append(parts, nil)
+			}
+			parts[i] = append(parts[i], member)
+		}
+		for _, part := range parts {
+			if len(part) > 1 {
+				result = append(result, part)
+			}
+		}
+	}
+	return result
+}
+
+// Key returns bytes that are equal only where fn's type and locals, and code, are equal.
+func Key(fn *wasm.Func, code *wasm.Code) string {
+	key := binary.AppendUvarint(nil, uint64(fn.Type))
+	for _, run := range fn.Locals {
+		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(run.Type)), uint64(run.Count))
+	}
+	var encoded wasm.Func
+	code.Store(&encoded, false)
+	return string(append(append(key, 0), encoded.Body...))
+}
