@@ -135,11 +135,11 @@ func (s *session) printFinding(j *checkJob, found finding, tallies []tally, repe
 	s.progress.clear()
 	switch j.format {
 	case formatJSON:
-		s.printJSON(struct {
+		s.printf("%s", asJSON(struct {
 			*check.Report
 			Command string  `json:"command,omitempty"`
 			Budgets []tally `json:"budgets,omitempty"`
-		}{found.Report, repeat, tallies})
+		}{found.Report, repeat, tallies}))
 	case formatMarkdown:
 		s.printf("%s", found.Markdown())
 		for _, line := range lines {
@@ -153,10 +153,10 @@ func (s *session) printFinding(j *checkJob, found finding, tallies []tally, repe
 	}
 }
 
-func (s *session) printJSON(value any) {
-	encoder := json.NewEncoder(s.stdout)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // only the write can fail, and stdout keeps that error
+// asJSON returns a report as a file's contents.
+func asJSON(report any) []byte {
+	data, _ := json.MarshalIndent(report, "", "  ") // no field of a report can fail to marshal
+	return append(data, '\n')
 }
 
 // maxInlineScenario bounds the scenario that a printed command holds.

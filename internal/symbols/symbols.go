@@ -5,7 +5,6 @@ package symbols
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -53,8 +52,8 @@ func Names(m *wasm.Module) []string {
 }
 
 // Apply gives the functions of the modules their names from a side file.
-func Apply(file io.Reader, modules []*wasm.Module) error {
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+func Apply(file []byte, modules []*wasm.Module) error {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
 		return err
 	}
