@@ -2,10 +2,18 @@ package passes
 
 import (
 	"wopt/passes/internal/dedup"
+	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/number"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/pass"
+)
+
+// The passes that remove a feature. No level runs them.
+var (
+	_ = listed(Pass{Name: "signext-lowering", Summary: "replace the sign-extension ops with shifts", Code: downlevel.SignExtension})
+	_ = listed(Pass{Name: "llvm-memory-copy-fill-lowering", Summary: "replace memory.copy and memory.fill with loops", Code: downlevel.MemoryCopyFill})
+	_ = listed(Pass{Name: "llvm-nontrapping-fptoint-lowering", Summary: "replace the saturating conversions with guarded trapping ones", Code: downlevel.SaturatingConversion})
 )
 
 // The passes over stack code.

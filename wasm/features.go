@@ -76,11 +76,11 @@ func FeatureByName(name string) (Features, bool) {
 		return 0, false
 	}
 	f := Features(1) << bit
-	return f | f.withPrerequisites()&FeatureTags, true
+	return f | f.WithPrerequisites()&FeatureTags, true
 }
 
-// withPrerequisites adds the features that no engine offers those in f without.
-func (f Features) withPrerequisites() Features {
+// WithPrerequisites adds the features that no engine offers those in f without.
+func (f Features) WithPrerequisites() Features {
 	if f.Has(FeatureGC) {
 		f |= FeatureFunctionReferences
 	}

@@ -21,7 +21,7 @@ func Validate(m *Module) (Features, error) {
 			return 0, v.err
 		}
 	}
-	return v.features.withPrerequisites(), nil
+	return v.features.WithPrerequisites(), nil
 }
 
 // validator checks one item at a time, and keeps its first error.
