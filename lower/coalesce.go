@@ -1,0 +1,180 @@
+package lower
+
+import (
+	"slices"
+
+	"wopt/internal/dense"
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// pair is a parameter and what one edge passes to it.
+type pair struct {
+	edge       ir.Edge
+	param, arg ir.Value
+}
+
+// coalescer is the allocator's state for the copies on edges.
+type coalescer struct {
+	pairs   [numUrgencies][]pair
+	copies  []pair // those that coalescing left
+	group   []pair
+	onEdge  dense.Groups[ir.Edge, pair]
+	hoisted dense.Groups[ir.Block, pair]
+	left    []pair // the copies that stay on their edges
+
+	// isolated holds the parameters of pads that must have locals of their own.
+	isolated    []ir.Value
+	isolatesAll bool
+}
+
+// urgency orders pairs by how much a copy would cost, and how likely they are to fit.
+type urgency uint8
+
+const (
+	betweenPads urgency = iota
+	webBackward
+	webConditional
+	webForward
+	strayBackward
+	strayForward
+	numUrgencies
+)
+
+func (a *allocator) reset() { a.isolated, a.isolatesAll = a.isolated[:0], false }
+
+// listPairs sorts the arguments of edges by urgency, and records them as reads.
+func (a *allocator) listPairs() {
+	f := a.f
+	for u := range a.pairs {
+		a.pairs[u] = a.pairs[u][:0]
+	}
+	a.copies = a.copies[:0]
+	for _, b := range a.blocks {
+		for _, e := range f.Succs(b) {
+			to := f.To(e)
+			for i, arg := range f.EdgeArgs(e) {
+				switch p := (pair{e, f.Params(to)[i], arg}); {
+				case p.param == a.sites[to].result:
+				case a.classOf[arg] == 0:
+					a.copies = append(a.copies, p)
+				default:
+					a.reads.Add(a.classOf[arg], read{b, a.departure(e)})
+					if arg != p.param {
+						u := a.urgency(p)
+						a.pairs[u] = append(a.pairs[u], p)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (a *allocator) urgency(p pair) urgency {
+	from := a.f.From(p.edge)
+	backward := a.sites[a.f.To(p.edge)].index <= a.sites[from].index
+	switch inWeb := a.webs[p.arg] == a.webs[p.param]; {
+	case a.f.IsPad(from):
+		return betweenPads
+	case inWeb && backward:
+		return webBackward
+	case inWeb && a.f.TermOp(from) != wasm.Br:
+		return webConditional
+	case inWeb:
+		return webForward
+	case backward:
+		return strayBackward
+	}
+	return strayForward
+}
+
+func (a *allocator) find(v ir.Value) classID { return a.sets.Find(a.classOf[v]) }
+
+func (a *allocator) coalesce() {
+	for u, pairs := range a.pairs {
+		for _, p := range pairs {
+			if !a.merge(a.find(p.param), a.find(p.arg)) {
+				a.copies = append(a.copies, p)
+			}
+		}
+		if urgency(u) == betweenPads {
+			a.isolate()
+		}
+	}
+}
+
+func (a *allocator) isolate() {
+	for _, p := range a.isolated {
+		a.classes[a.find(p)].apart = true
+	}
+	for _, b := range a.blocks {
+		if a.isolatesAll && a.f.IsPad(b) {
+			for _, p := range a.f.Params(b) {
+				a.classes[a.find(p)].apart = true
+			}
+		}
+	}
+}
+
+// merge gives two classes one local, unless they are live together.
+func (a *allocator) merge(i, j classID) bool {
+	if i == j {
+		return true
+	}
+	if len(a.classes[i].live) < len(a.classes[j].live) {
+		i, j = j, i
+	}
+	x, y := &a.classes[i], &a.classes[j]
+	if x.apart || y.apart || a.f.Type(x.value) != a.f.Type(y.value) || x.live.overlaps(y.live) {
+		return false
+	}
+	x.live, x.accesses = x.live.union(y.live, &a.arena), x.accesses+y.accesses-2
+	if y.param {
+		x.param, x.value = true, y.value
+	}
+	a.sets.Merge(j, i)
+	return true
+}
+
+// fixStuckEdges changes the function so that the copies left on the edges of
+// tables and unwinds find a place next time, and reports whether there were any.
+// If all is set, it does the same for every such edge, which cannot fail.
+func (a *allocator) fixStuckEdges(all bool) (stuck bool) {
+	f := a.f
+	for _, p := range a.left {
+		if f.IsPad(f.To(p.edge)) {
+			a.isolated, stuck = append(a.isolated, p.param), true
+		} else if f.TermOp(f.From(p.edge)) == wasm.BrTable {
+			a.split(p.edge)
+			stuck = true
+		}
+	}
+	if stuck && all {
+		a.isolatesAll = true
+		for _, b := range a.blocks {
+			if f.TermOp(b) == wasm.BrTable {
+				for _, e := range slices.Clone(f.Succs(b)) {
+					a.split(e)
+				}
+			}
+		}
+	}
+	return stuck
+}
+
+// splitBranchesWithCopies gives a block to each edge of a br_if that was left with copies.
+func (a *allocator) splitBranchesWithCopies() (found bool) {
+	for _, p := range a.left {
+		if a.f.TermOp(a.f.From(p.edge)) == wasm.BrIf {
+			a.split(p.edge)
+			found = true
+		}
+	}
+	return found
+}
+
+func (a *allocator) split(e ir.Edge) {
+	if len(a.f.EdgeArgs(e)) > 0 {
+		a.f.SplitEdge(e)
+	}
+}

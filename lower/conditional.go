@@ -1,0 +1,159 @@
+package lower
+
+import (
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// conditional writes b's br_if as a br_if, an if, or an if with an else.
+func (l *layout) conditional(b, follow ir.Block) {
+	f := l.f
+	yes, no := f.Succs(b)[0], f.Succs(b)[1]
+	switch jumpsOnYes, jumpsOnNo := !l.inline(yes), !l.inline(no); {
+	case jumpsOnYes && jumpsOnNo:
+		if f.To(yes) == follow || f.To(no) != follow && l.canFlip(b) && l.needsCopies(yes) && !l.needsCopies(no) {
+			yes, no = no, yes
+		}
+		l.branch(yes, no, follow)
+	case jumpsOnYes:
+		l.skip(yes, no, follow)
+	case jumpsOnNo:
+		l.skip(no, yes, follow)
+	default:
+		l.arms(yes, no, follow)
+	}
+}
+
+// needsCopies guesses whether e will be left with something to copy.
+func (l *layout) needsCopies(e ir.Edge) bool {
+	for _, arg := range l.f.EdgeArgs(e) {
+		if l.f.IsConst(arg) {
+			return true
+		}
+	}
+	return false
+}
+
+// skip writes a test that either leaves along out or runs the code along in.
+func (l *layout) skip(out, in ir.Edge, follow ir.Block) {
+	if site := &l.sites[follow]; l.f.To(out) == follow && site.label == noScope && !site.hasIf {
+		l.ifElse(in, out, follow)
+	} else {
+		l.branch(out, in, follow)
+	}
+}
+
+// arms writes a test whose two successors are both its own.
+func (l *layout) arms(yes, no ir.Edge, follow ir.Block) {
+	f, o := l.f, &l.order
+	b := f.From(yes)
+	flips := l.canFlip(b)
+	if flips && f.CompareLayout(f.To(no), f.To(yes)) < 0 {
+		yes, no = no, yes
+	}
+	yesFalls, noFalls := o.within(o.jumps.Of(follow), f.To(yes)) > 0, o.within(o.jumps.Of(follow), f.To(no)) > 0
+	needsLabel := l.sites[follow].label == noScope && !l.sites[follow].hasIf
+	if needsLabel && follow != ir.NoBlock {
+		yesFalls, noFalls = o.within(o.sources.Of(follow), f.To(yes)) > 0, o.within(o.sources.Of(follow), f.To(no)) > 0
+	}
+	switch {
+	case l.onlyReturns(yes) && (flips || !l.onlyReturns(no) || yes == f.Succs(b)[0]):
+		l.branch(yes, no, follow)
+	case l.onlyReturns(no):
+		l.branch(no, yes, follow)
+	case yesFalls && (noFalls || !flips):
+		l.ifElse(yes, no, follow)
+	case yesFalls || !noFalls && l.nestsBetter(no, yes, flips):
+		l.ifThen(no, yes, follow)
+	default:
+		l.ifThen(yes, no, follow)
+	}
+}
+
+// nestsBetter reports whether a's code should be the one inside an if. Nesting
+// the smaller keeps labels short, and loops free of the code that follows them.
+func (l *layout) nestsBetter(a, b ir.Edge, flips bool) bool {
+	const worthAnEqz = 64
+	dom := l.order.dom
+	excess := len(dom.Subtree(l.f.To(b))) - len(dom.Subtree(l.f.To(a)))
+	return excess > worthAnEqz || flips && excess > 0
+}
+
+// onlyReturns reports whether e leads to a block that just returns one value.
+func (l *layout) onlyReturns(e ir.Edge) bool {
+	f, to := l.f, l.f.To(e)
+	return f.TermOp(to) == wasm.Return && len(f.Insts(to)) == 0 && len(f.Results()) == 1
+}
+
+// branch writes a br_if along taken, then the code along other.
+func (l *layout) branch(taken, other ir.Edge, follow ir.Block) {
+	n := l.test(branchNode, taken)
+	if n.scope = functionScope; !l.inline(taken) {
+		n.scope = l.target(taken)
+	}
+	l.add(n)
+	l.closeLoops(ir.NoBlock)
+	l.tasks = append(l.tasks, task{kind: edgeTask, edge: other, follow: follow})
+}
+
+// ifThen writes an if whose one arm never falls out, then the code along other.
+func (l *layout) ifThen(arm, other ir.Edge, follow ir.Block) {
+	l.open(l.test(ifNode, arm), scope{op: wasm.If, liveArm: true})
+	l.tasks = append(l.tasks, task{kind: edgeTask, edge: other, follow: follow}, task{kind: endTask}, task{kind: edgeTask, edge: arm})
+}
+
+func (l *layout) ifElse(first, second ir.Edge, follow ir.Block) {
+	l.open(l.test(ifNode, first), scope{op: wasm.If, follow: follow})
+	l.sites[follow].hasIf = true
+	l.tasks = append(l.tasks, task{kind: endTask}, task{kind: edgeTask, edge: second, follow: follow},
+		task{kind: elseTask}, task{kind: edgeTask, edge: first, follow: follow})
+}
+
+// test returns a node whose condition holds when control goes along e.
+func (l *layout) test(kind nodeKind, e ir.Edge) node {
+	f, b := l.f, l.f.From(e)
+	if e != f.Succs(b)[0] && l.canFlip(b) {
+		cond := f.Arg(f.Term(b), 0)
+		f.Rewrite(cond, wasm.Instr{Op: opposite[f.Op(cond)]}, f.Args(cond)...)
+		f.SwapSuccs(b)
+	}
+	return node{kind: kind, value: f.Term(b), block: b, edge: e, negated: e != f.Succs(b)[0]}
+}
+
+// canFlip reports whether b's condition can be inverted at no cost.
+func (l *layout) canFlip(b ir.Block) bool {
+	cond := l.f.Arg(l.f.Term(b), 0)
+	return l.uses[cond] == 1 && opposite[l.f.Op(cond)] != 0
+}
+
+// opTable maps ops, those of the IR too, to other ops.
+type opTable [ir.OpPad + 1]wasm.Op
+
+func pairs(ops ...wasm.Op) (table opTable) {
+	for i, op := range ops {
+		table[op] = ops[i^1]
+	}
+	return table
+}
+
+// opposite gives the comparison that holds exactly when another does not. NaN rules out float orders.
+var opposite = pairs(
+	wasm.I32Eq, wasm.I32Ne, wasm.I32LtS, wasm.I32GeS, wasm.I32LtU, wasm.I32GeU, wasm.I32GtS, wasm.I32LeS, wasm.I32GtU, wasm.I32LeU,
+	wasm.I64Eq, wasm.I64Ne, wasm.I64LtS, wasm.I64GeS, wasm.I64LtU, wasm.I64GeU, wasm.I64GtS, wasm.I64LeS, wasm.I64GtU, wasm.I64LeU,
+	wasm.F32Eq, wasm.F32Ne, wasm.F64Eq, wasm.F64Ne,
+)
+
+// mirrored gives the op that yields the same with its operands exchanged.
+var mirrored = func() opTable {
+	table := pairs(
+		wasm.I32LtS, wasm.I32GtS, wasm.I32LtU, wasm.I32GtU, wasm.I32LeS, wasm.I32GeS, wasm.I32LeU, wasm.I32GeU,
+		wasm.I64LtS, wasm.I64GtS, wasm.I64LtU, wasm.I64GtU, wasm.I64LeS, wasm.I64GeS, wasm.I64LeU, wasm.I64GeU,
+		wasm.F32Lt, wasm.F32Gt, wasm.F32Le, wasm.F32Ge, wasm.F64Lt, wasm.F64Gt, wasm.F64Le, wasm.F64Ge,
+	)
+	for op := wasm.Op(1); op < wasm.NumOps; op++ {
+		if op.Info().Commutative {
+			table[op] = op
+		}
+	}
+	return table
+}()

@@ -1,0 +1,113 @@
+package lower
+
+import (
+	"cmp"
+	"slices"
+
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// hoist moves copies off their edges to where the target local is already free.
+// One store can then serve several edges, a br_if stays a br_if, and a zero
+// that reaches from the function's start needs no store at all.
+func (a *allocator) hoist() {
+	a.onEdge.Reset()
+	a.hoisted.Reset()
+	a.left = a.left[:0]
+	// Copies before a call have no other place to go, so they choose first.
+	rank := func(p pair) uint64 {
+		key := uint64(a.find(p.param))<<32 | uint64(p.arg)
+		if !a.f.IsPad(a.f.To(p.edge)) {
+			key |= 1 << 63
+		}
+		return key
+	}
+	a.copies = slices.DeleteFunc(a.copies, func(p pair) bool { return a.find(p.param) == a.find(p.arg) })
+	slices.SortStableFunc(a.copies, func(p, q pair) int { return cmp.Compare(rank(p), rank(q)) })
+	for rest := a.copies; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rank(rest[n]) == rank(rest[0]) {
+			n++
+		}
+		a.hoistGroup(rest[:n])
+		rest = rest[n:]
+	}
+	a.onEdge.Seal(a.f.NumEdges())
+	a.hoisted.Seal(a.f.NumBlocks())
+}
+
+// maxGroupTries bounds the search for edges that can share a store.
+const maxGroupTries = 8
+
+// hoistGroup places copies of one value to one class.
+func (a *allocator) hoistGroup(group []pair) {
+	c := &a.classes[a.find(group[0].param)]
+	if isZero(a.f, group[0].arg) && !c.param && !c.apart {
+		before := len(group)
+		group = a.serve(group, ir.Entry, 0, 1)
+		c.zeroed = c.zeroed || len(group) < before
+	}
+	for tries := 0; len(group) > 0; tries++ {
+		if len(group) > 1 && tries < maxGroupTries && !c.apart {
+			top := ir.NoBlock
+			for _, p := range group {
+				top = a.order.dom.Common(top, a.branchPoint(a.f.From(p.edge)))
+			}
+			if rest := a.serveFrom(group, top, 2); len(rest) < len(group) {
+				group = rest
+				continue
+			}
+		}
+		p := group[0]
+		if top := a.branchPoint(a.f.From(p.edge)); a.f.TermOp(top) == wasm.Br || len(a.serveFrom(group[:1], top, 1)) > 0 {
+			a.onEdge.Add(p.edge, p)
+			a.left = append(a.left, p)
+		}
+		group = group[1:]
+	}
+}
+
+// serveFrom is serve with a copy at the end of top.
+func (a *allocator) serveFrom(group []pair, top ir.Block, least int) []pair {
+	first, at := group[0], a.extents[top].hoist
+	if at == 0 || a.classes[a.classOf[first.arg]].def > at {
+		return group
+	}
+	rest := a.serve(group, top, at, least)
+	if len(rest) < len(group) {
+		a.hoisted.Add(top, first)
+	}
+	return rest
+}
+
+// serve finds the copies whose class is free all the way from the point at in
+// top to their edges. If there are enough, it reserves the class along those
+// ways, and returns the others.
+func (a *allocator) serve(group []pair, top ir.Block, at point, least int) []pair {
+	c := &a.classes[a.find(group[0].param)]
+	busy := func(b ir.Block, until point) bool {
+		x := span{a.extents[b].start, until}
+		if b == top {
+			x.start = at
+		}
+		return b != top && a.budget < 0 || c.live.meets(x)
+	}
+	a.beginWalk()
+	a.group = a.group[:0]
+	for _, p := range group {
+		from, mark := a.f.From(p.edge), len(a.visited)
+		hopeless := at == 0 && a.sites[from].loopDepth > 0 && a.sites[a.f.To(p.edge)].loopDepth > 0
+		if hopeless || !a.walk(read{from, a.departure(p.edge)}, top, busy) {
+			for _, index := range a.visited[mark:] {
+				a.extents[a.blocks[index]].stamp = 0
+			}
+			a.visited, a.group = a.visited[:mark], append(a.group, p)
+		}
+	}
+	if len(group)-len(a.group) < least {
+		return group
+	}
+	c.live = c.live.union(a.walked(top, at), &a.arena)
+	return group[:copy(group, a.group)]
+}

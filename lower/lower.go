@@ -1,0 +1,77 @@
+// Package lower turns SSA form back into stack code, in these stages:
+//
+//	prepare    reshape the graph and its values to suit stack code
+//	structure  lay the blocks out as a flat list of nodes, inside nested scopes
+//	stackify   decide which values stay on the stack, and list the code's items
+//	allocate   give the other values locals, with as few copies as can be
+//	emit       write instructions, and tidy what the copies left behind
+package lower
+
+import (
+	"errors"
+	"fmt"
+
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// Options are the choices that lowering follows.
+type Options struct {
+	// ShareConstants keeps long constants in locals where that is shorter.
+	ShareConstants bool
+	// Thorough lowers some functions twice and keeps the shorter result.
+	Thorough bool
+	// KeepPositions asks for wasm.Func.Positions.
+	KeepPositions bool
+}
+
+// Lowerer lowers one function after another, and keeps its storage between them.
+type Lowerer struct {
+	preparer  preparer
+	layout    layout
+	stacker   stacker
+	allocator allocator
+	emitter   emitter
+}
+
+// Lower makes f the locals and body of fn. It leaves f unfit for further use.
+// AddHandlerTypes must have run on f's module.
+func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
+	if err := l.preparer.prepare(f, options); err != nil {
+		return err
+	}
+	l.allocator.reset()
+	if err := l.attempt(f, fn, options); err != nil {
+		return err
+	}
+	// A copy on a br_if's edge is often shorter in a block of its own, which structuring can make an arm.
+	if options.Thorough && l.allocator.splitBranchesWithCopies() {
+		other := *fn
+		if l.attempt(f, &other, options) == nil && other.Size() < fn.Size() {
+			*fn = other
+		}
+	}
+	return nil
+}
+
+// maxAttempts allows for one round that fixes the edges at fault, and one that fixes all edges.
+const maxAttempts = 3
+
+// attempt goes round again while an edge that cannot hold code is left with copies.
+func (l *Lowerer) attempt(f *ir.Func, fn *wasm.Func, options Options) error {
+	for round := 1; round <= maxAttempts; round++ {
+		l.preparer.recount()
+		l.layout.structure(f, &l.preparer)
+		l.stacker.stackify(&l.layout, &l.preparer)
+		l.allocator.allocate(&l.stacker)
+		if l.allocator.fixStuckEdges(round > 1) {
+			continue
+		}
+		if n := l.allocator.assignLocals(); n > wasm.MaxLocals {
+			return fmt.Errorf("the function needs %d locals, and engines allow %d", n, wasm.MaxLocals)
+		}
+		l.emitter.emit(&l.allocator, fn, options.KeepPositions)
+		return nil
+	}
+	return errors.New("an edge's copies have no place to go")
+}

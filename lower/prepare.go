@@ -1,0 +1,179 @@
+package lower
+
+import (
+	"slices"
+
+	"wopt/internal/dense"
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// preparer reshapes a function so that the later stages find the short forms.
+type preparer struct {
+	f    *ir.Func
+	uses []uint32
+	// exit is the one block that does nothing but return from a function without
+	// results. It is never emitted: the function's own label stands for it.
+	exit ir.Block
+
+	reducer reducer
+	webs    webs
+	sharer  sharer
+
+	edges  []ir.Edge
+	values []ir.Value
+}
+
+func (p *preparer) prepare(f *ir.Func, options Options) error {
+	p.f = f
+	f.RemoveUnreachable()
+	if f.Loops().Irreducible() {
+		if err := p.reducer.reduce(f); err != nil {
+			return err
+		}
+	}
+	p.removeLoneParams()
+	p.stripNegations()
+	p.uses = f.CountUses(p.uses)
+	p.removeUnused()
+	if p.shortenExits() {
+		f.RemoveUnreachable()
+		p.removeLoneParams()
+		p.uses = f.CountUses(p.uses)
+	}
+	p.isolateCalls()
+	p.webs.find(f)
+	p.webs.untangle()
+	if options.ShareConstants {
+		p.sharer.share(f)
+	}
+	return nil
+}
+
+// recount brings the side tables up to date with the function.
+func (p *preparer) recount() {
+	p.uses = p.f.CountUses(p.uses)
+	p.webs.of = dense.Grown(p.webs.of, p.f.NumValues())
+}
+
+// removeLoneParams leaves parameters only where edges meet.
+func (p *preparer) removeLoneParams() {
+	f := p.f
+	for _, b := range f.Blocks() {
+		if preds := f.Preds(b); len(preds) == 1 && len(f.Params(b)) > 0 {
+			for i, param := range f.Params(b) {
+				f.Replace(param, f.EdgeArg(preds[0], i))
+			}
+			f.RemoveParams(b, func(ir.Value) bool { return true })
+		}
+	}
+}
+
+// stripNegations makes each br_if test a plain value. Structuring picks the sense.
+func (p *preparer) stripNegations() {
+	f := p.f
+	for _, b := range f.Blocks() {
+		for f.TermOp(b) == wasm.BrIf {
+			cond := f.Arg(f.Term(b), 0)
+			op := f.Op(cond)
+			if op != wasm.I32Eqz && !((op == wasm.I32Eq || op == wasm.I32Ne) && isZero(f, f.Arg(cond, 1))) {
+				break
+			}
+			f.SetArg(f.Term(b), 0, f.Arg(cond, 0))
+			if op != wasm.I32Ne {
+				f.SwapSuccs(b)
+			}
+		}
+	}
+}
+
+// isZero reports whether v is what a declared local holds at first.
+func isZero(f *ir.Func, v ir.Value) bool {
+	return f.BlockOf(v) == ir.NoBlock && f.Type(v).Defaultable() && f.Instr(v) == wasm.Zero(f.Type(v))
+}
+
+// removeUnused drops, in one backward sweep, what has no use and no effect.
+func (p *preparer) removeUnused() {
+	f := p.f
+	unused := func(v ir.Value) bool {
+		return p.uses[v] == 0 && f.Type(v) != 0 && f.Effects(v)&wasm.Observable == 0
+	}
+	for _, b := range slices.Backward(f.Blocks()) {
+		found := false
+		for _, v := range slices.Backward(f.Insts(b)) {
+			if unused(v) {
+				found = true
+				for _, arg := range f.Args(v) {
+					p.uses[arg]--
+				}
+			}
+		}
+		if found {
+			f.RemoveInsts(b, unused)
+		}
+		if b != ir.Entry {
+			p.removeUnusedParams(b)
+		}
+	}
+}
+
+func (p *preparer) removeUnusedParams(b ir.Block) {
+	f := p.f
+	p.values = p.values[:0]
+	for _, param := range f.Params(b) {
+		if p.uses[param] == 0 {
+			p.values = append(p.values, param)
+		}
+	}
+	if len(p.values) == 0 {
+		return
+	}
+	for _, param := range p.values {
+		for _, e := range f.Preds(b) {
+			p.uses[f.EdgeArg(e, f.ParamIndex(param))]--
+		}
+	}
+	f.RemoveParams(b, func(param ir.Value) bool { return p.uses[param] == 0 })
+}
+
+// isolateCalls makes room for the copies around a call that may unwind. Its
+// normal edge gets a block. No code runs between two pads, so the inner one gets
+// a parameter for each of the outer one's, and allocation gives both one local.
+func (p *preparer) isolateCalls() {
+	f := p.f
+	for _, b := range slices.Backward(f.Blocks()) {
+		unwind := f.Unwind(b)
+		switch {
+		case unwind == ir.NoEdge:
+		case f.IsPad(b):
+			p.passThrough(b, unwind)
+		case ir.IsCall(f.TermOp(b)):
+			if normal := f.Succs(b)[0]; len(f.EdgeArgs(normal)) > 0 {
+				f.SplitEdge(normal)
+			}
+		}
+	}
+}
+
+func (p *preparer) passThrough(pad ir.Block, unwind ir.Edge) {
+	f := p.f
+	for i, outer := range f.Params(f.To(unwind)) {
+		arg, inner := f.EdgeArg(unwind, i), f.AddParam(pad, f.Type(outer))
+		f.SetLocal(inner, f.Local(outer))
+		for _, e := range f.Preds(pad) {
+			passed := arg
+			if f.BlockOf(arg) == pad {
+				passed = f.EdgeArg(e, f.ParamIndex(arg))
+			}
+			f.AddEdgeArg(e, passed)
+			p.uses[passed]++
+		}
+		f.SetEdgeArg(unwind, i, inner)
+		p.uses = dense.Grown(p.uses, f.NumValues())
+		p.uses[inner]++
+		if f.BlockOf(arg) == pad {
+			p.uses[arg]--
+		}
+	}
+	p.removeUnusedParams(pad)
+}
