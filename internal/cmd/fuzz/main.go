@@ -1,0 +1,151 @@
+// Fuzz optimizes generated modules and checks the results.
+//
+//	go run ./internal/cmd/fuzz -n 100000
+//	go run ./internal/cmd/fuzz -for 5m -level O3 -passes inline,simplify
+//
+// It shrinks each failure and writes it as a .wat file, with the flags that
+// repeat it in a comment. It exits with status 1 if any module failed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"time"
+
+	"wopt"
+	"wopt/check"
+	"wopt/internal/fuzz"
+	"wopt/internal/gen"
+	"wopt/wasm"
+)
+
+var (
+	modules  = flag.Uint64("n", 1000, "how many modules to try")
+	duration = flag.Duration("for", 0, "try modules for this long, in place of -n")
+	seed     = flag.Uint64("seed", 0, "the first module's seed")
+	workers  = flag.Int("j", runtime.GOMAXPROCS(0), "workers")
+	level    = flag.String("level", "", "only this `level`, such as O3 (default: every level, and a random list of passes)")
+	passList = flag.String("passes", "", "only this `list` of passes")
+	oneLevel = flag.Bool("one-level", false, "give each module one level in turn, and a random list of passes")
+	deep     = flag.Bool("deep", false, "with -level or -passes, use the deep check")
+	all      = flag.Bool("all-features", false, "also use GC and the rest that only -engine node can run")
+	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
+	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
+	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
+	counts   = flag.Bool("counts", false, "print how often each rule and rewrite fired")
+	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	engine   check.Engine
+)
+
+func main() {
+	flag.TextVar(&engine, "engine", check.Interpreter, "the check's `engine`: interpreter, wazero or node")
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "fuzz:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	config, err := configure()
+	if err != nil {
+		return err
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err = errors.Join(err, pprof.StartCPUProfile(file)); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	// Little stays alive from one module to the next, so collecting often is waste.
+	debug.SetGCPercent(1600)
+	interruptible, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	ctx := interruptible
+	if *duration > 0 {
+		ctx, stop = context.WithTimeout(ctx, *duration)
+		defer stop()
+	}
+
+	var stats fuzz.Stats
+	go func() {
+		for range time.Tick(time.Minute) {
+			t := stats.Totals()
+			fmt.Fprintf(os.Stderr, "%d modules, %d failed\n", t.Modules, t.Failed)
+		}
+	}()
+	seen := map[string]int{}
+	config.Run(ctx, &stats, func(f *fuzz.Failure) bool {
+		f = config.Narrow(interruptible, f)
+		if seen[f.Signature()]++; seen[f.Signature()] == 1 {
+			err = save(config.Shrink(interruptible, f))
+		}
+		return err == nil && len(seen) < *limit
+	})
+
+	totals := stats.Totals()
+	if *counts {
+		printCounts(totals.Fired)
+	}
+	printCounts(seen)
+	fmt.Println(totals)
+	if err == nil && len(seen) > 0 {
+		err = fmt.Errorf("the failures are in %s", *folder)
+	}
+	return err
+}
+
+func configure() (*fuzz.Config, error) {
+	if flag.NArg() > 0 {
+		return nil, fmt.Errorf("%q is not a flag; -help lists them", flag.Arg(0))
+	}
+	config := &fuzz.Config{
+		FirstSeed: *seed, Modules: *modules, Workers: *workers,
+		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel,
+	}
+	if *duration > 0 {
+		config.Modules = math.MaxUint64
+	}
+	if *all {
+		config.Features = wasm.AllFeatures
+	}
+	if *level == "" && *passList == "" {
+		return config, nil
+	}
+	config.Only = &fuzz.Trial{Deep: *deep, Passes: strings.FieldsFunc(*passList, func(r rune) bool { return r == ',' })}
+	for *level != "" && config.Only.Level.String() != "-"+strings.TrimPrefix(*level, "-") {
+		if config.Only.Level++; config.Only.Level > wopt.Oz {
+			return nil, fmt.Errorf("there is no level %q", *level)
+		}
+	}
+	_, err := wopt.Optimize(context.Background(), []byte("(module)"), wopt.Options{Passes: config.Only.Passes})
+	return config, err
+}
+
+func save(f *fuzz.Failure) error {
+	path := filepath.Join(*folder, fmt.Sprintf("%d.wat", f.Seed))
+	fmt.Printf("%s: %s\n", path, f.Signature())
+	if err := os.MkdirAll(*folder, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(f.Text()), 0o666)
+}
+
+func printCounts(counts map[string]int) {
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Printf("%9d %s\n", counts[name], name)
+	}
+}

@@ -1,0 +1,94 @@
+package fuzz
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"wopt"
+	"wopt/check"
+	"wopt/passes"
+	"wopt/wasm"
+)
+
+// Trial is one way to optimize a module and to check the result.
+type Trial struct {
+	Level      wopt.Level
+	Compressed bool
+	Passes     []string
+	Skip       []string
+	Lower      wasm.Features
+	// Parallel also optimizes on several workers, which must give the same bytes.
+	Parallel bool
+	// Deep asks for the deep check.
+	Deep bool
+}
+
+// levels has a trial for each pipeline. -O4 has -O3's.
+var levels = []Trial{{Level: wopt.O1}, {Level: wopt.O2}, {Level: wopt.O3}, {Level: wopt.Os}, {Level: wopt.Oz}}
+
+// trialsFor returns a module's trials: the levels, then a random list of passes.
+func (c *Config) trialsFor(seed uint64) []Trial {
+	if c.Only != nil {
+		return []Trial{*c.Only}
+	}
+	r := rand.New(rand.NewPCG(seed, 1))
+	trials := slices.Clone(levels)
+	if c.OneLevel {
+		trials = trials[seed%uint64(len(levels)):][:1]
+	}
+	trials = append(trials, Trial{Level: levels[r.IntN(len(levels))].Level, Passes: randomPasses(r)})
+	for i := range trials {
+		t := &trials[i]
+		t.Compressed = t.Level.ForSize() && r.IntN(4) == 0
+		t.Parallel, t.Deep = r.IntN(50) == 0, r.IntN(50) == 0
+		if r.IntN(25) == 0 {
+			t.Lower = wopt.Lowerable
+		}
+	}
+	return trials
+}
+
+// randomPasses gives passes code that the pipelines would have cleaned up first.
+func randomPasses(r *rand.Rand) []string {
+	all := passes.All()
+	names := []string{noPasses}
+	for range min(len(all), r.IntN(7)) {
+		names = append(names, all[r.IntN(len(all))].Name)
+	}
+	return names[min(1, len(names)-1):]
+}
+
+const noPasses = "none"
+
+func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
+	return wopt.Options{
+		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower,
+		Plugins: plugins, Workers: 1, VerifyIR: true,
+	}
+}
+
+func (t Trial) effort() check.Effort {
+	if t.Deep {
+		return check.Deep
+	}
+	return check.Quick
+}
+
+// String returns the flags that make wopt repeat the trial.
+func (t Trial) String() string {
+	flags := []string{t.Level.String(), "--verify-ir"}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			flags = append(flags, fmt.Sprintf(format, args...))
+		}
+	}
+	add(t.Compressed, "--compressed")
+	add(len(t.Passes) > 0, "--passes=%s", strings.Join(t.Passes, ","))
+	add(len(t.Skip) > 0, "--skip-pass=%s", strings.Join(t.Skip, ","))
+	add(t.Lower != 0, "--signext-lowering --llvm-nontrapping-fptoint-lowering --llvm-memory-copy-fill-lowering --translate-to-exnref")
+	add(t.Parallel, "-j %d", parallelWorkers)
+	add(t.Deep, "--check=deep")
+	return strings.Join(flags, " ")
+}
