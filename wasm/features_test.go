@@ -20,11 +20,16 @@ func parse(t testing.TB, source string) *wasm.Module {
 // everything returns a valid module that uses every feature.
 func everything(t testing.TB) *wasm.Module {
 	t.Helper()
+	return parse(t, everythingSource(t))
+}
+
+func everythingSource(t testing.TB) string {
+	t.Helper()
 	source, err := os.ReadFile("testdata/everything.wat")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return parse(t, string(source))
+	return string(source)
 }
 
 var featureCases = []struct{ source, features string }{

@@ -59,15 +59,17 @@
       (return (i31.get_u (ref.cast i31ref))))
     (call_ref $unary (struct.get_u $node $mark) (ref.func $double)))
 
-  (func $exceptions (result i32)
+  (func $exnref (result i32)
     (block $caught (result i32 exnref)
       (try_table (catch_ref $failure $caught) (throw $stop))
-      (return
-        (try (result i32)
-          (do (try (do (call $abort)) (delegate 0)) (i32.const 0))
-          (catch $failure)
-          (catch_all (rethrow 0)))))
+      (return (i32.const 0)))
     (throw_ref))
+
+  (func $legacy (result i32)
+    (try (result i32)
+      (do (try (do (call $abort)) (delegate 0)) (i32.const 0))
+      (catch $failure)
+      (catch_all (rethrow 0))))
 
   (func $numbers (param $v v128) (result i64 i64)
     (v128.store16_lane $wide offset=0x100000000 7 (i64.const 0)
