@@ -26,8 +26,7 @@ func renumber(t *testing.T, m *wasm.Module, r *wasm.Renumbering) {
 	}
 }
 
-// withSpares puts an unused item at the front of each space, and leaves the
-// indices alone. It returns the renumbering that moves them there from the end.
+// withSpares adds an unused item to each space, and returns the renumbering that moves it to the front.
 func withSpares(m *wasm.Module) *wasm.Renumbering {
 	var r wasm.Renumbering
 	for s := range wasm.NumSpaces {
@@ -111,7 +110,8 @@ func TestDeclareFuncRefs(t *testing.T) {
 		if _, err := wasm.Validate(m); err != nil {
 			t.Errorf("%s: %v", source, err)
 		}
-		expected := parse(t, "(module "+funcs+want+source[strings.Index(source, "(func"):]+")")
+		_, code, _ := strings.Cut(source, "(func")
+		expected := parse(t, "(module "+funcs+want+"(func"+code+")")
 		if got := printed(t, m); got != printed(t, expected) {
 			t.Errorf("%s: got\n%s", source, got)
 		}
