@@ -4,12 +4,15 @@ import (
 	"io"
 	"time"
 
+	"wopt/ir"
+	"wopt/lower"
 	"wopt/passes"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
 type pipelineOptions struct {
+	// forceRoundTrip takes every function through SSA, and lets none keep its input body.
 	forceRoundTrip   bool
 	verify, toExnref bool
 	skip             func(pass string, input wasm.FuncIdx) bool
@@ -23,18 +26,111 @@ type pipelineReport struct {
 	fallbacks int
 }
 
-// runPipeline runs the steps that work on stack code.
-func runPipeline(c *pass.Context, m *wasm.Module, steps []passes.Pass, _ pipelineOptions) (*pipelineReport, error) {
-	report := &pipelineReport{}
-	for _, step := range steps {
-		if step.Code == nil {
-			continue
+// pipeline takes a module through a list of passes, and lifts and lowers it as they need.
+type pipeline struct {
+	pipelineOptions
+	c      *pass.Context
+	m      *wasm.Module
+	ssa    *ir.Module // nil while the module is stack code
+	lifted bool       // the bodies of ssa are there
+	result Result
+	report pipelineReport
+}
+
+func runPipeline(c *pass.Context, m *wasm.Module, steps []passes.Pass, options pipelineOptions) (*pipelineReport, error) {
+	p := &pipeline{pipelineOptions: options, c: c, m: m}
+	visited := false
+	for len(steps) > 0 {
+		n, err := 1, error(nil)
+		if step := steps[0]; step.Code != nil {
+			err = p.timed(step.Name, func() error { return step.Code(c, m) })
+		} else {
+			n = leading(steps, func(step passes.Pass) bool { return step.Code == nil })
+			err, visited = p.throughSSA(steps[:n]), true
 		}
-		start := time.Now()
-		if err := blame(step.Name, func() error { return step.Code(c, m) }); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		report.times = append(report.times, PassTime{step.Name, time.Since(start)})
+		steps = steps[n:]
 	}
-	return report, nil
+	if !visited && (p.forceRoundTrip || p.toExnref) {
+		if err := p.throughSSA(nil); err != nil {
+			return nil, err
+		}
+	}
+	p.report.times = p.result.Times
+	return &p.report, nil
+}
+
+// leading counts the steps at the front that satisfy want.
+func leading(steps []passes.Pass, want func(passes.Pass) bool) int {
+	n := 0
+	for n < len(steps) && want(steps[n]) {
+		n++
+	}
+	return n
+}
+
+// throughSSA lifts the module, runs steps and lowers it. Each run of function
+// passes loads a function once, and the first and last also lift and lower it.
+func (p *pipeline) throughSSA(steps []passes.Pass) error {
+	p.ssa, p.lifted = ir.NewModule(p.m, p.c.Features), false
+	p.ssa.Legacy = p.ssa.Legacy && !p.toExnref
+	defer func() { p.ssa = nil }()
+	for len(steps) > 0 {
+		n := leading(steps, func(step passes.Pass) bool { return step.Func != nil })
+		r := newRound(steps[:n])
+		if n == len(steps) && !r.bottomUp && (p.ssa.Legacy || len(p.m.Tags) == 0) {
+			r.lowers = true
+			return p.run(r)
+		}
+		if !p.lifted && (n == 0 || r.bottomUp) {
+			if err := p.run(round{}); err != nil {
+				return err
+			}
+		}
+		var err error
+		if n > 0 {
+			err = p.run(r)
+		} else {
+			n, err = 1, p.modulePass(steps[0])
+		}
+		if err != nil {
+			return err
+		}
+		steps = steps[n:]
+	}
+	if !p.lifted && !p.ssa.Legacy {
+		if err := p.run(round{}); err != nil {
+			return err
+		}
+	}
+	lower.AddHandlerTypes(p.ssa)
+	return p.run(round{lowers: true})
+}
+
+func (p *pipeline) modulePass(step passes.Pass) error {
+	err := p.timed(step.Name, func() error { return step.Module(p.c, p.ssa) })
+	if err != nil || !p.verify && p.dump == nil {
+		return err
+	}
+	// A pass that does nothing gets the verifier and the dump.
+	return p.run(round{steps: []passes.Pass{{Name: step.Name, Func: func(*pass.Worker, *ir.Func) {}}}, inspects: true})
+}
+
+// timed runs a pass over the whole module.
+func (p *pipeline) timed(name string, run func() error) error {
+	if err := p.c.Err(); err != nil {
+		return err
+	}
+	if p.progress != nil {
+		p.progress(name, 0, 1)
+	}
+	start := time.Now()
+	err := blame(name, run)
+	p.result.addTimes([]PassTime{{name, time.Since(start)}})
+	if p.explain != nil {
+		writeLines(p.explain, name, p.c.Serial().TakeReasons())
+	}
+	return err
 }

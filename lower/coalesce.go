@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"slices"
-
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
@@ -136,28 +134,30 @@ func (a *allocator) merge(i, j classID) bool {
 	return true
 }
 
-// fixStuckEdges changes the function so that the copies left on the edges of
-// tables and unwinds find a place next time, and reports whether there were any.
-// If all is set, it does the same for every such edge, which cannot fail.
+// fixStuckEdges changes the function so that the copies left on edges that cannot
+// hold code find a place next time, and reports whether there were any. If all
+// is set, it does the same for every edge that might be stuck, which cannot fail.
 func (a *allocator) fixStuckEdges(all bool) (stuck bool) {
 	f := a.f
+	var edges []ir.Edge
 	for _, p := range a.left {
-		if f.IsPad(f.To(p.edge)) {
+		switch from, to := f.TermOp(f.From(p.edge)), f.To(p.edge); {
+		case f.IsPad(to):
 			a.isolated, stuck = append(a.isolated, p.param), true
-		} else if f.TermOp(f.From(p.edge)) == wasm.BrTable {
-			a.split(p.edge)
-			stuck = true
+		case from == wasm.BrTable, from == wasm.BrIf && a.sites[to].result != ir.NoValue:
+			edges, stuck = append(edges, p.edge), true
 		}
 	}
 	if stuck && all {
 		a.isolatesAll = true
 		for _, b := range a.blocks {
-			if f.TermOp(b) == wasm.BrTable {
-				for _, e := range slices.Clone(f.Succs(b)) {
-					a.split(e)
-				}
+			if op := f.TermOp(b); op == wasm.BrTable || op == wasm.BrIf {
+				edges = append(edges, f.Succs(b)...)
 			}
 		}
+	}
+	for _, e := range edges {
+		a.split(e)
 	}
 	return stuck
 }

@@ -9,7 +9,6 @@ package lower
 
 import (
 	"errors"
-	"fmt"
 
 	"wopt/ir"
 	"wopt/wasm"
@@ -24,6 +23,9 @@ type Options struct {
 	// KeepPositions asks for wasm.Func.Positions.
 	KeepPositions bool
 }
+
+// ErrTooManyLocals says that a function would need more than wasm.MaxLocals.
+var ErrTooManyLocals = errors.New("the function needs more locals than engines allow")
 
 // Lowerer lowers one function after another, and keeps its storage between them.
 type Lowerer struct {
@@ -67,8 +69,8 @@ func (l *Lowerer) attempt(f *ir.Func, fn *wasm.Func, options Options) error {
 		if l.allocator.fixStuckEdges(round > 1) {
 			continue
 		}
-		if n := l.allocator.assignLocals(); n > wasm.MaxLocals {
-			return fmt.Errorf("the function needs %d locals, and engines allow %d", n, wasm.MaxLocals)
+		if l.allocator.assignLocals() > wasm.MaxLocals {
+			return ErrTooManyLocals
 		}
 		l.emitter.emit(&l.allocator, fn, options.KeepPositions)
 		return nil

@@ -23,7 +23,7 @@ type order struct {
 	sources dense.Groups[ir.Block, uint32]
 	jumps   dense.Groups[ir.Block, uint32] // those of them that can fall through
 
-	children dense.Groups[ir.Block, ir.Block]
+	children map[ir.Block][]ir.Block // by home, or by dominator
 	region   []ir.Block
 }
 
@@ -33,6 +33,7 @@ type placement struct {
 	preorder      uint32
 	home          ir.Block // NoBlock if the block has no label
 	region        ir.Block // the last pad found to be reachable from here
+	handler       ir.Block // the innermost one that dominates the block
 }
 
 func (o *order) find(f *ir.Func, exit ir.Block) {
@@ -148,55 +149,4 @@ func (o *order) popReady() ir.Block {
 		o.ready[i], o.ready[child] = o.ready[child], o.ready[i]
 	}
 	return first
-}
-
-// shortenTries moves the blocks that cannot reach a pad out of its try, where
-// each of their calls would need a delegate to get past it.
-func (o *order) shortenTries() {
-	f := o.f
-	o.children.Reset()
-	for _, b := range o.sorted[1:] {
-		o.children.Add(o.dom.Parent(b), b)
-	}
-	o.children.Seal(f.NumBlocks())
-	budget := 64 * len(o.sorted)
-	for _, pad := range o.sorted {
-		if !f.IsPad(pad) || budget < 0 {
-			continue
-		}
-		top := o.blocks[pad].home
-		o.markRegion(pad, top)
-		budget -= len(o.region)
-		for _, b := range o.region[1:] {
-			for _, child := range o.children.Of(b) {
-				if x := &o.blocks[child]; o.leavesRegion(child, pad) && (x.home == ir.NoBlock || o.dom.Dominates(top, x.home)) {
-					x.home = top
-				}
-			}
-		}
-	}
-}
-
-// markRegion lists pad, and the blocks that lead to it from top.
-func (o *order) markRegion(pad, top ir.Block) {
-	o.region, o.blocks[pad].region = append(o.region[:0], pad), pad
-	for i := 0; i < len(o.region); i++ {
-		if o.region[i] == top {
-			continue
-		}
-		for _, e := range o.f.Preds(o.region[i]) {
-			if from := o.f.From(e); o.blocks[from].region != pad {
-				o.region, o.blocks[from].region = append(o.region, from), pad
-			}
-		}
-	}
-}
-
-// leavesRegion reports whether b, whose dominator leads to pad, belongs after pad's try.
-func (o *order) leavesRegion(b, pad ir.Block) bool {
-	f := o.f
-	if o.blocks[b].region == pad || f.IsHandler(b) {
-		return false
-	}
-	return !f.IsPad(b) || slices.ContainsFunc(f.Preds(b), func(e ir.Edge) bool { return o.blocks[f.From(e)].region != pad })
 }

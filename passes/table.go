@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/dedup"
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
@@ -28,7 +29,9 @@ var (
 var ()
 
 // The passes over one function.
-var ()
+var (
+	cleanupPass = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
+)
 
 // Pipeline returns the passes that a level runs, in order.
 func Pipeline(s pass.Settings) []Pass {
@@ -46,6 +49,7 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
+	add(true, cleanupPass)
 
 	// Across functions.
 

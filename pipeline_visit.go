@@ -1,0 +1,172 @@
+package wopt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"wopt/internal/display"
+	"wopt/ir"
+	"wopt/lift"
+	"wopt/lower"
+	"wopt/passes"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// The stages around the passes, as reports name them.
+const (
+	liftStage  = "lift"
+	loadStage  = "load and pack"
+	lowerStage = "lower"
+)
+
+// visitor is one worker's storage for taking functions through a round.
+type visitor struct {
+	worker  *pass.Worker
+	f       ir.Func
+	lifter  lift.Lifter
+	packer  ir.Packer
+	lowerer lower.Lowerer
+	input   wasm.Code
+
+	stage string // in hand
+	since time.Time
+	spent Result // only its Times
+}
+
+func (v *visitor) begin(stage string) {
+	now := time.Now()
+	if v.stage != "" {
+		v.spent.addTimes([]PassTime{{v.stage, now.Sub(v.since)}})
+	}
+	v.stage, v.since = stage, now
+}
+
+func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) error {
+	err := blame("", func() error { return v.rewrite(p, r, index, o) })
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		fault.Pass = v.stage
+		if origin := p.m.Funcs[index].Origin; origin.Known {
+			fault.Func = fmt.Sprint(origin.Index)
+		}
+	}
+	v.begin("")
+	o.reasons = v.worker.TakeReasons()
+	return err
+}
+
+func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) error {
+	f := &v.f
+	if p.lifted {
+		v.begin(loadStage)
+		f.Load(p.ssa, index)
+	} else {
+		v.begin(liftStage)
+		if err := v.lifter.Lift(f, p.ssa, index); err != nil {
+			return err
+		}
+		if err := v.inspect(p, o); err != nil {
+			return err
+		}
+	}
+	if err := v.steps(p, r, r.steps, o); err != nil {
+		return err
+	}
+	if r.lowers {
+		v.begin(lowerStage)
+		return v.lower(p, o)
+	}
+	v.begin(loadStage)
+	o.body = v.packer.Pack(f)
+	return nil
+}
+
+func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) error {
+	f := &v.f
+	for _, step := range steps {
+		if p.skips(step.Name, f.Index()) && !r.inspects {
+			continue
+		}
+		v.begin(step.Name)
+		before := f.Edits()
+		step.Func(v.worker, f)
+		if f.Edits() == before && !r.inspects {
+			continue
+		}
+		f.RemoveUnreachable()
+		if err := v.inspect(p, o); err != nil {
+			return err
+		}
+		if err := v.steps(p, r, step.Then, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) skips(name string, index wasm.FuncIdx) bool {
+	origin := &p.m.Funcs[index].Origin
+	return p.skip != nil && origin.Known && p.skip(name, origin.Index)
+}
+
+// inspect dumps and verifies the function in hand, as the options ask.
+func (v *visitor) inspect(p *pipeline, o *outcome) error {
+	if origin := &p.m.Funcs[v.f.Index()].Origin; p.dumpFunc != nil && origin.Known && p.dumpFunc(origin.Index) {
+		o.log += fmt.Sprintf("; %s, after %s\n%s\n", p.describe(v.f.Index()), v.stage, &v.f)
+	}
+	if p.verify {
+		return v.f.Verify()
+	}
+	return nil
+}
+
+func (p *pipeline) describe(index wasm.FuncIdx) string {
+	fn, text := &p.m.Funcs[index], "a new function"
+	if fn.Origin.Known {
+		text = fmt.Sprint("function ", fn.Origin.Index)
+	}
+	if fn.Name != "" {
+		text += " (" + display.Text(fn.Name) + ")"
+	}
+	return text
+}
+
+// lower lowers the function in hand, or keeps the body that it came from if that is shorter.
+func (v *visitor) lower(p *pipeline, o *outcome) error {
+	index, level := v.f.Index(), v.worker.Level
+	input := p.m.Funcs[index]
+	mayKeep := !v.f.Tied() && !input.Origin.Reshaped && input.Body != nil
+	output := input
+	err := v.lowerer.Lower(&v.f, &output, lower.Options{
+		ShareConstants: level.ForSize() && !v.worker.Compressed,
+		Thorough:       level.ForSize(),
+		KeepPositions:  v.worker.KeepPositions,
+	})
+	o.lowered = &output
+	wanted := p.skips(ssaStage, index) || errors.Is(err, lower.ErrTooManyLocals)
+	// Shortest encodings take at most a quarter off what linkers write.
+	if !mayKeep || !wanted && (err != nil || p.forceRoundTrip || level.ForSpeed() || 4*output.Size() < 3*input.Size()) {
+		return err
+	}
+	if err := v.input.Decode(&input); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(v.input.Instrs, p.outdated) {
+		return err
+	}
+	v.input.Store(&input, v.worker.KeepPositions)
+	if wanted || input.Size() < output.Size() {
+		o.lowered, o.fellBack = &input, true
+	}
+	return nil
+}
+
+// outdated reports whether in, from a body as it was before lifting, no longer fits the module.
+func (p *pipeline) outdated(in wasm.Instr) bool {
+	if in.Op == wasm.Call || in.Op == wasm.ReturnCall {
+		return p.m.Funcs[in.Func()].Origin.Reshaped
+	}
+	return in.Op == wasm.Try && p.toExnref
+}
