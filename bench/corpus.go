@@ -162,6 +162,10 @@ func (m *module) matches(pattern string) bool {
 	return pattern != "" && (named || kind(pattern) == m.kind || group(pattern) == m.group())
 }
 
+func keep(modules []*module, include func(*module) bool) []*module {
+	return slices.DeleteFunc(slices.Clone(modules), func(m *module) bool { return !include(m) })
+}
+
 func isGrouped(m *module) bool { return m.group() != "" }
 func isCore(m *module) bool    { return m.kind != kindComponent }
 func isRun(m *module) bool     { return m.kind == kindRun }

@@ -15,7 +15,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 )
 
 // suite is one kind of measurement. A suite that finds a fault returns its
@@ -32,9 +31,13 @@ var suites = []suite{
 	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite},
 	{"threads", "wall time of -j 2 over -j 1", threadsSuite},
 	{"again", "what a second run gains", againSuite},
+	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite},
+	{"passes", "what is lost when each pass is turned off", passesSuite},
+	{"chart", "draws the sizes as SVG", chartSuite},
 }
 
-var defaultSuites = []string{"size", "cost", "speed"}
+// defaultSuites is how many of the suites run when none is named.
+const defaultSuites = 3
 
 // helpers are what bench does in the processes that it starts of itself.
 var helpers = map[string]func(args []string) error{
@@ -53,7 +56,8 @@ func run(args []string, out io.Writer) error {
 	if len(args) > 0 && helpers[args[0]] != nil {
 		return helpers[args[0]](args[1:])
 	}
-	opts, chosen, err := parseArgs(args)
+	opts := defaults
+	chosen, err := opts.parse(args)
 	if err != nil {
 		return err
 	}
@@ -62,9 +66,22 @@ func run(args []string, out io.Writer) error {
 		return err
 	}
 	defer b.close()
+	if opts.page != "" {
+		return b.refresh(chosen, out)
+	}
+	if len(chosen) == 0 {
+		chosen = suites[:defaultSuites]
+	}
+	return b.runSuites(chosen, out)
+}
+
+func (b *bench) runSuites(chosen []suite, out io.Writer) error {
 	for _, s := range chosen {
 		t, err := s.run(b)
 		if t != nil {
+			if b.brief {
+				t.rows = t.rows[t.details:]
+			}
 			_, printErr := fmt.Fprintln(out, t)
 			err = errors.Join(err, printErr)
 		}
@@ -81,51 +98,53 @@ type options struct {
 	level, flags         string
 	against, engine      string
 	seconds              float64
-	live                 bool
+	live, brief          bool
 	wopt, node           string
 	timedPeer, judgePeer string
+	chart, page          string
 }
 
-func parseArgs(args []string) (opts options, chosen []suite, err error) {
+var defaults = options{
+	corpus: "../shared/corpus", against: "wasm-opt", engine: "wazero,v8", seconds: 6,
+	node: "node", timedPeer: "wasm-opt", chart: "docs/size.svg",
+}
+
+// parse changes the options that args give, and returns the suites that they name.
+func (o *options) parse(args []string) (chosen []suite, err error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	flags.StringVar(&opts.corpus, "corpus", "../shared/corpus", "the `folder` of modules")
-	flags.StringVar(&opts.modules, "m", "", "only these modules: a `list` of names, patterns, kinds and groups (go, other, shipped)")
-	flags.StringVar(&opts.level, "level", "", "the `level`, such as O3 or Oz (default: the suite's own)")
-	flags.StringVar(&opts.flags, "flags", "", "more `flags` for wopt")
-	flags.StringVar(&opts.against, "against", "wasm-opt", "the other `side`: wasm-opt, input, self (a control), or flags for a second run of wopt")
-	flags.StringVar(&opts.engine, "engine", "wazero,v8", "the `engines` that run the output")
-	flags.Float64Var(&opts.seconds, "seconds", 6, "the length of one race")
-	flags.BoolVar(&opts.live, "live", false, "run wasm-opt even where baseline.tsv has its figures")
-	flags.StringVar(&opts.wopt, "wopt", "", "a wopt `program` to measure (default: build this tree's)")
-	flags.StringVar(&opts.node, "node", "node", "the Node `program`")
-	flags.StringVar(&opts.timedPeer, "wasm-opt", "wasm-opt", "the native wasm-opt `program`, for time and memory")
-	flags.StringVar(&opts.judgePeer, "newest-wasm-opt", "", "the wasm-opt `program` whose output is compared (default: as -wasm-opt)")
+	word := func(p *string, name, help string) { flags.StringVar(p, name, *p, help) }
+	word(&o.corpus, "corpus", "the `folder` of modules")
+	word(&o.modules, "m", "only these modules: a `list` of names, patterns, kinds and groups (go, other, shipped)")
+	word(&o.level, "level", "the `level`, such as O3 or Oz (default: the suite's own)")
+	word(&o.flags, "flags", "more `flags` for wopt")
+	word(&o.against, "against", "the other `side`: wasm-opt, input, self (a control), or flags for a second run of wopt")
+	word(&o.engine, "engine", "the `engines` that run the output, or none")
+	word(&o.wopt, "wopt", "a wopt `program` to measure (default: build this tree's)")
+	word(&o.node, "node", "the Node `program`")
+	word(&o.timedPeer, "wasm-opt", "the native wasm-opt `program`, for time and memory")
+	word(&o.judgePeer, "newest-wasm-opt", "the wasm-opt `program` whose output is compared (default: as -wasm-opt)")
+	word(&o.chart, "chart", "the `file` that the chart goes to")
+	word(&o.page, "refresh", "run the commands in this `page` again and rewrite its tables; suites choose among them")
+	flags.Float64Var(&o.seconds, "seconds", o.seconds, "the length of one race")
+	flags.BoolVar(&o.live, "live", o.live, "run wasm-opt even where the corpus has its figures or its output")
+	flags.BoolVar(&o.brief, "brief", o.brief, "print only the rows that sum up")
 	flags.Usage = func() { usage(flags) }
 
-	var names []string
 	for ; len(args) > 0; args = flags.Args()[min(1, flags.NArg()):] {
 		if err := flags.Parse(args); err != nil {
-			return opts, nil, err
+			return nil, err
 		}
-		if flags.NArg() > 0 {
-			names = append(names, flags.Arg(0))
+		if i := slices.IndexFunc(suites, func(s suite) bool { return s.name == flags.Arg(0) }); i >= 0 {
+			chosen = append(chosen, suites[i])
+		} else if flags.NArg() > 0 {
+			return nil, fmt.Errorf("no suite is called %q; -help lists them", flags.Arg(0))
 		}
 	}
-	if len(names) == 0 {
-		names = defaultSuites
-	}
-	for _, name := range names {
-		i := slices.IndexFunc(suites, func(s suite) bool { return s.name == name })
-		if i < 0 {
-			return opts, nil, fmt.Errorf("no suite is called %q; -help lists them", name)
-		}
-		chosen = append(chosen, suites[i])
-	}
-	return opts, chosen, nil
+	return chosen, nil
 }
 
 func usage(flags *flag.FlagSet) {
-	fmt.Fprintf(os.Stderr, "usage: go run ./bench [suite...] [flags]\n\nSuites (default: %s):\n", strings.Join(defaultSuites, ", "))
+	fmt.Fprintf(os.Stderr, "usage: go run ./bench [suite...] [flags]\n\nSuites (default: the first %d):\n", defaultSuites)
 	for _, s := range suites {
 		fmt.Fprintf(os.Stderr, "  %-9s %s\n", s.name, s.summary)
 	}

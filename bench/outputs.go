@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -93,16 +92,12 @@ func checkPrints(b *bench, m *module, _ []string, output string) error {
 }
 
 func checkWorkers(b *bench, m *module, flags []string, output string) error {
-	want, err := os.ReadFile(output)
-	if err != nil {
-		return err
-	}
 	for _, workers := range []string{"1", "7"} {
 		out, err := b.optimize(m.path, append(flags, "-j", workers)...)
 		if err != nil {
 			return err
 		}
-		if got, err := os.ReadFile(out.path); err != nil || !bytes.Equal(got, want) {
+		if same, err := sameBytes(output, out.path); !same {
 			return errors.Join(err, fmt.Errorf("-j %s gives other bytes", workers))
 		}
 	}

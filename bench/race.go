@@ -25,18 +25,30 @@ const (
 	engineV8     engine = "v8"
 )
 
+func (b *bench) engines() (engines []engine, err error) {
+	for name := range strings.SplitSeq(b.engine, ",") {
+		if e := engine(name); e == engineWazero || e == engineV8 {
+			engines = append(engines, e)
+		} else if name != "none" {
+			return nil, fmt.Errorf("no engine is called %q; choose wazero, v8 or none", name)
+		}
+	}
+	return engines, nil
+}
+
 func speedSuite(b *bench) (*table, error) {
 	modules, err := b.pick(isRun, isRun)
 	if err != nil {
 		return nil, err
 	}
-	level, engines := b.levelOr("O3"), strings.Split(b.engine, ",")
+	engines, err := b.engines()
+	if err != nil {
+		return nil, err
+	}
+	level := b.levelOr("O3")
 	var columns []column
-	for _, name := range engines {
-		if engine(name) != engineWazero && engine(name) != engineV8 {
-			return nil, fmt.Errorf("no engine is called %q; choose wazero or v8", name)
-		}
-		columns = append(columns, ratio(name), amount("ms a run", "%.0f"))
+	for _, e := range engines {
+		columns = append(columns, ratio(string(e)), amount("ms a run", "%.0f"))
 	}
 	return tabulate(b.title("Run time", level), modules, columns, func(m *module) ([]float64, error) {
 		ours, err := b.optimize(m.path, b.woptFlags(level)...)
@@ -48,8 +60,8 @@ func speedSuite(b *bench) (*table, error) {
 			return nil, err
 		}
 		var row []float64
-		for _, name := range engines {
-			times, err := b.race(engine(name), m, b.seconds, ours.path, theirs)
+		for _, e := range engines {
+			times, err := b.race(e, m, b.seconds, ours.path, theirs)
 			if err != nil {
 				return nil, err
 			}

@@ -73,16 +73,17 @@ func (b *bench) otherSizes(m *module, level string) (sizes, error) {
 	return sizesOf(path)
 }
 
-// compareSizes returns the sizes of wopt's output for m, and those of the other side.
-func (b *bench) compareSizes(m *module, level string) (ours, theirs sizes, err error) {
-	out, err := b.optimize(m.path, b.woptFlags(level)...)
+// compareSizes returns the sizes of wopt's output for m, and those of the other
+// side. The first flag is the level.
+func (b *bench) compareSizes(m *module, flags []string) (ours, theirs sizes, err error) {
+	out, err := b.optimize(m.path, flags...)
 	if err != nil {
 		return ours, theirs, err
 	}
 	if ours, err = sizesOf(out.path); err != nil {
 		return ours, theirs, err
 	}
-	theirs, err = b.otherSizes(m, level)
+	theirs, err = b.otherSizes(m, flags[0])
 	return ours, theirs, err
 }
 
@@ -94,7 +95,7 @@ func sizeSuite(b *bench) (*table, error) {
 	level := b.levelOr("Oz")
 	columns := []column{ratio("Bytes"), ratio("Code"), ratio("Brotli"), ratio("Code over the input's"), amount("Code bytes", "%.0f")}
 	return tabulate(b.title("Size", level), modules, columns, func(m *module) ([]float64, error) {
-		ours, theirs, err := b.compareSizes(m, level)
+		ours, theirs, err := b.compareSizes(m, b.woptFlags(level))
 		if err != nil {
 			return nil, err
 		}

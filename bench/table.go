@@ -16,6 +16,8 @@ type table struct {
 	title  string
 	header []string
 	rows   [][]string
+	// details counts the first rows, which those after them sum up.
+	details int
 }
 
 func (t *table) add(cells ...string) { t.rows = append(t.rows, cells) }
@@ -78,9 +80,13 @@ func tabulate(title string, modules []*module, columns []column, measure func(*m
 		}
 		t.add(cells...)
 	}
+	if len(modules) == 1 {
+		return t, nil
+	}
+	t.details = len(t.rows)
 	sumUp := func(name string, include func(*module) bool, combine func([]float64) float64) {
-		members := slices.DeleteFunc(slices.Clone(modules), func(m *module) bool { return !include(m) })
-		if len(members) == 0 || len(modules) == 1 {
+		members := keep(modules, include)
+		if len(members) == 0 {
 			return
 		}
 		cells := []string{"**" + name + "**"}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wopt/internal/atomicfile"
+)
+
+// figureBlock matches the part of a page that one command fills. Its first
+// line holds the command's arguments.
+var figureBlock = regexp.MustCompile(`(?ms)^<!-- bench ([^\n]*?) -->\r?\n(.*?)^<!-- end -->`)
+
+// refresh runs the commands in a page again, and saves the page after each.
+// Only those of the chosen suites are run, if there are any. Each also gets the
+// flags of this invocation.
+func (b *bench) refresh(chosen []suite, out io.Writer) error {
+	path, common := b.page, b.options
+	for i := 0; ; i++ {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		blocks := figureBlock.FindAllSubmatchIndex(page, -1)
+		if i >= len(blocks) {
+			return nil
+		}
+		at := blocks[i]
+		args := string(page[at[2]:at[3]])
+		b.options = common
+		own, err := b.parse(strings.Fields(args))
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", path, args, err)
+		}
+		if len(chosen) > 0 && !slices.ContainsFunc(own, func(s suite) bool { return s.in(chosen) }) {
+			continue
+		}
+		var figures strings.Builder
+		fmt.Fprintf(&figures, "\n    go run ./bench %s\n\n", args)
+		if err := b.runSuites(own, io.MultiWriter(out, &figures)); err != nil {
+			return err
+		}
+		if err := atomicfile.Write(path, slices.Concat(page[:at[4]], []byte(figures.String()), page[at[5]:])); err != nil {
+			return err
+		}
+	}
+}
+
+func (s suite) in(list []suite) bool {
+	return slices.ContainsFunc(list, func(other suite) bool { return other.name == s.name })
+}
