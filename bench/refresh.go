@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -44,7 +45,8 @@ func (b *bench) refresh(chosen []suite, out io.Writer) error {
 		if err := b.runSuites(own, io.MultiWriter(out, &figures)); err != nil {
 			return err
 		}
-		if err := atomicfile.Write(path, slices.Concat(page[:at[4]], []byte(figures.String()), page[at[5]:])); err != nil {
+		page = slices.Concat(page[:at[4]], []byte(figures.String()), page[at[5]:])
+		if err := atomicfile.Write(context.Background(), atomicfile.File{Path: path, Data: page}); err != nil {
 			return err
 		}
 	}
