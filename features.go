@@ -14,9 +14,9 @@ func (o *Options) usable(used wasm.Features) wasm.Features {
 	features := used | o.Allow
 	if o.Lower&used&wasm.FeatureLegacyExceptions != 0 {
 		// A catch that keeps its exception is a block with several results.
-		features |= wasm.FeatureExceptions | wasm.FeatureReferenceTypes | wasm.FeatureMultiValue
+		features |= wasm.FeatureExceptions | wasm.FeatureMultiValue
 	}
-	return features &^ o.Lower
+	return features.WithPrerequisites() &^ o.Lower
 }
 
 // checkFeatures returns an error if m, which uses after, needs more of an

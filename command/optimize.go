@@ -63,7 +63,7 @@ func (j *job) parse(args []string, extra string) ([]string, error) {
 func (s *session) settle(j *job, files []string) error {
 	o := &j.options
 	o.Level, o.NoInlineAbove = j.level(), j.inlineLimit()
-	o.Plugins, o.Skip = s.Plugins, translateSkips(o.Skip, s.Plugins)
+	o.Plugins, o.Skip = s.Plugins, s.translateSkips(j)
 	o.Log, o.Progress = s.Stderr, s.progress.show
 	if j.quiet || o.Dump != "" || o.Explain {
 		s.progress.turnOff()

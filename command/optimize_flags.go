@@ -88,7 +88,7 @@ func featureList(p *wasm.Features) func(string) error {
 		if known := wasm.AllFeatures.Names(); !ok && name != "none" && name != "mvp" {
 			return fmt.Errorf("there is no feature %q%s", name, cmp.Or(match.Suggest(name, known), "; there are "+strings.Join(known, ", ")))
 		}
-		*p |= feature
+		*p |= feature.WithPrerequisites()
 		return nil
 	})
 }

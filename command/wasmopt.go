@@ -173,16 +173,26 @@ var counterparts = map[string][]string{
 	"outlining":                      {"outline"},
 }
 
-// translateSkips replaces the names of wasm-opt's passes with wopt's, or with nothing.
-func translateSkips(skips []string, plugins []wopt.Plugin) []string {
+// translateSkips replaces the names of wasm-opt's passes with wopt's, or with
+// nothing. As wasm-opt, it lets an unknown name pass.
+func (s *session) translateSkips(j *job) []string {
 	var translated []string
-	for _, name := range skips {
+	for _, entry := range j.options.Skip {
+		name, _, _ := strings.Cut(entry, "@")
 		_, ours := passes.ByName(name)
-		ours = ours || name == "ssa" || slices.ContainsFunc(plugins, func(p wopt.Plugin) bool { return p.Pass.Name == name })
-		if !ours && slices.Contains(strings.Fields(optimizingPasses), "--"+name) {
-			translated = append(translated, counterparts[name]...)
-		} else {
-			translated = append(translated, name)
+		switch {
+		case ours || name == "ssa" || slices.ContainsFunc(s.Plugins, func(p wopt.Plugin) bool { return p.Pass.Name == name }):
+			translated = append(translated, entry)
+		case slices.Contains(strings.Fields(optimizingPasses), "--"+entry):
+			for _, p := range passes.All() {
+				if slices.Contains(counterparts[entry], p.Name) {
+					translated = append(translated, p.Name)
+				}
+			}
+		case j.asWasmOpt:
+			s.warn("--skip-pass: there is no pass %q", name)
+		default:
+			translated = append(translated, entry) // for Optimize to refuse
 		}
 	}
 	return translated

@@ -4,8 +4,10 @@ package input
 
 import (
 	"bytes"
+	"errors"
 
 	"wopt/wasm"
+	"wopt/wasm/component"
 	"wopt/wasm/text"
 )
 
@@ -44,7 +46,16 @@ func Module(data []byte) (*wasm.Module, wasm.Features, error) {
 // RewriteModules replaces the core module data, or each core module of the
 // component data, with what rewrite makes of it.
 func RewriteModules(data []byte, rewrite func(module []byte) ([]byte, error)) ([]byte, error) {
-	return rewrite(data)
+	if !component.Is(data) {
+		return rewrite(data)
+	}
+	return component.Rewrite(data, func(module []byte, offset int) ([]byte, error) {
+		out, err := rewrite(module)
+		if invalid, ok := errors.AsType[*wasm.Error](err); ok {
+			invalid.Offset += offset
+		}
+		return out, err
+	})
 }
 
 // Modules returns the core module data, or each core module of the component

@@ -17,25 +17,24 @@ import (
 // Map is a source map of version 3.
 type Map struct {
 	fields   map[string]json.RawMessage // all but the mappings pass through
-	Sources  []string
-	segments []segment // by rising offset
+	segments []segment                  // by rising offset
 }
 
-// Location is a place in a source file. Lines and columns count from zero.
-type Location struct {
-	Source       int // index in Map.Sources, or none
-	Line, Column int
-	Name         int // index in the map's names, or none
+// A location is a place in a source file. Lines and columns count from zero.
+type location struct {
+	source       int // index in the map's sources, or none
+	line, column int
+	name         int // index in the map's names, or none
 }
 
 const none = -1
 
-var nowhere = Location{Source: none, Name: none}
+var nowhere = location{source: none, name: none}
 
 // A segment gives the location of the bytes from offset to the next segment.
 type segment struct {
 	offset int
-	Location
+	location
 }
 
 // Parse reads a source map.
@@ -54,7 +53,6 @@ func Parse(data []byte) (*Map, error) {
 	if known.Version != 3 || known.Mappings == nil {
 		return nil, errors.New(`not a source map: it needs "version": 3 and "mappings"`)
 	}
-	m.Sources = known.Sources
 	var err error
 	if m.segments, err = decodeMappings(*known.Mappings, len(known.Sources), len(known.Names)); err != nil {
 		return nil, fmt.Errorf("damaged source map: %w", err)
@@ -63,14 +61,13 @@ func Parse(data []byte) (*Map, error) {
 	return &m, nil
 }
 
-// Find returns the location of the byte at offset, or false if it has none.
-func (m *Map) Find(offset int) (Location, bool) {
+// find returns the location of the byte at offset.
+func (m *Map) find(offset int) location {
 	i := sort.Search(len(m.segments), func(i int) bool { return m.segments[i].offset > offset })
 	if i == 0 {
-		return nowhere, false
+		return nowhere
 	}
-	at := m.segments[i-1].Location
-	return at, at.Source != none
+	return m.segments[i-1].location
 }
 
 // Rewrite returns the map for a new file. The instructions of rewritten hold
@@ -92,7 +89,7 @@ func (m *Map) Rewrite(rewritten, written *wasm.Module) ([]byte, error) {
 			if in.Pos == 0 && i > 0 {
 				continue
 			}
-			if at, _ := m.Find(int(in.Pos)); at != last {
+			if at := m.find(int(in.Pos)); at != last {
 				segments = append(segments, segment{int(to.Instrs[i].Pos), at})
 				last = at
 			}

@@ -28,12 +28,12 @@ func decodeMappings(mappings string, sources, names int) ([]segment, error) {
 		n, err := f.advance(text)
 		s := segment{f[0], nowhere}
 		if n >= 4 {
-			s.Source, s.Line, s.Column = f[1], f[2], f[3]
+			s.source, s.line, s.column = f[1], f[2], f[3]
 		}
 		if n == 5 {
-			s.Name = f[4]
+			s.name = f[4]
 		}
-		if err == nil && (s.offset < 0 || n >= 4 && (s.Source < 0 || s.Source >= sources) || n == 5 && (s.Name < 0 || s.Name >= names)) {
+		if err == nil && (s.offset < 0 || n >= 4 && (s.source < 0 || s.source >= sources) || n == 5 && (s.name < 0 || s.name >= names)) {
 			err = errors.New("its offset, source or name is out of range")
 		}
 		if err != nil {
@@ -76,10 +76,10 @@ func encodeMappings(segments []segment) string {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		values := []int{s.offset, s.Source, s.Line, s.Column, s.Name}
-		if s.Source == none {
+		values := []int{s.offset, s.source, s.line, s.column, s.name}
+		if s.source == none {
 			values = values[:1]
-		} else if s.Name == none {
+		} else if s.name == none {
 			values = values[:4]
 		}
 		for j, v := range values {
