@@ -12,8 +12,8 @@ func (v *verifier) types(x Value) error {
 	if !v.signature(x) {
 		return fmt.Errorf("%s has no place in SSA form", f.describe(x))
 	}
-	if err := v.agree("the operands of "+f.describe(x), f.Args(x), v.params); err != nil {
-		return err
+	if err := v.agree("its operands", f.Args(x), v.params); err != nil {
+		return fmt.Errorf("%s: %w", f.describe(x), err)
 	}
 	ok := len(v.results) == f.NumResults(x)
 	for i := 0; ok && i < len(v.results); i++ {
