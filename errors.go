@@ -9,7 +9,7 @@ import (
 )
 
 // Fault is a bug in wopt or in a plugin: a panic, broken IR or invalid output.
-type Fault struct {
+type Fault struct { //nolint:errname // a fault is an error already
 	Pass    string // the pass or stage at fault
 	Func    string // the function's index in the input, as Options.Skip takes it; empty if unknown
 	Message string

@@ -12,7 +12,9 @@ import (
 )
 
 // IsCore reports whether data starts as a core module in the binary format does.
-func IsCore(data []byte) bool { return bytes.HasPrefix(data, []byte("\x00asm")) && !wasm.IsComponent(data) }
+func IsCore(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\x00asm")) && !wasm.IsComponent(data)
+}
 
 // Binary validates and encodes a module in the text format. It returns any
 // other data as it is.
