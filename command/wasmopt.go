@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ const ignoredFlags = `--enable-* --disable-* -mvp --mvp-features -all --all-feat
 	--preserve-type-order -ifwl --inline-functions-with-loops -tnh --traps-never-happen -iit --ignore-implicit-traps
 	-lmu --low-memory-unused -uim --zero-filled-memory -ffm --fast-math -cw --closed-world`
 
-const ignoredValueFlags = `-pa --pass-arg -fimfs --flexible-inline-max-function-size -pii --partial-inlining-ifs
+const ignoredValueFlags = `-fimfs --flexible-inline-max-function-size -pii --partial-inlining-ifs
 	-imcbs --inline-max-combined-binary-size`
 
 // Flags that change what a module does or shows. To ignore one would break the build silently.
@@ -94,12 +95,24 @@ func (j *job) wasmOptGroups() []flags.Group {
 			{Names: "-aimfs --always-inline-max-function-size", Value: "N", Set: flags.Number(&j.alwaysInline, 0, math.MaxInt)},
 			{Names: "-ocimfs --one-caller-inline-max-function-size", Value: "N", Set: j.setOneCallerLimit},
 			{Names: "--no-full-inline --no-partial-inline", Value: "FUNCS", Set: flags.Append(&j.options.NoInline)},
+			{Names: "-pa --pass-arg", Value: "KEY@VALUE", Set: checkPassArg},
 			{Names: optimizingPasses, Set: flags.To(&j.hasPass, true)},
 			{Names: ignoredFlags, Set: flags.Ignore},
 			{Names: ignoredValueFlags, Value: "VALUE", Set: flags.Ignore},
 			{Names: refusedFlags, Value: "[VALUE]", Set: func(string) error { return errRefused }},
 		}},
 	}
+}
+
+// checkPassArg refuses the arguments of the passes that are refused. The others only tune or permit.
+func checkPassArg(arg string) error {
+	key, _, _ := strings.Cut(arg, "@")
+	for flag := range strings.FieldsSeq(refusedFlags) {
+		if strings.HasPrefix("--"+key+"-", flag+"-") {
+			return fmt.Errorf("%s: %w", key, errRefused)
+		}
+	}
+	return nil
 }
 
 // andMark returns set, made to record that its flag was given.

@@ -3,13 +3,15 @@
 package sourcemap
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"sort"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"wopt/wasm"
 )
@@ -39,7 +41,7 @@ type segment struct {
 
 // Parse reads a source map.
 func Parse(data []byte) (*Map, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	var m Map
 	var known struct {
 		Version  int
@@ -47,13 +49,12 @@ func Parse(data []byte) (*Map, error) {
 		Names    []string
 		Mappings *string
 	}
-	if err := cmp.Or(json.Unmarshal(data, &m.fields), json.Unmarshal(data, &known)); err != nil {
+	if err := cmp.Or(err, json.Unmarshal(data, &m.fields), json.Unmarshal(data, &known)); err != nil {
 		return nil, fmt.Errorf("not a source map: %w", err)
 	}
 	if known.Version != 3 || known.Mappings == nil {
 		return nil, errors.New(`not a source map: it needs "version": 3 and "mappings"`)
 	}
-	var err error
 	if m.segments, err = decodeMappings(*known.Mappings, len(known.Sources), len(known.Names)); err != nil {
 		return nil, fmt.Errorf("damaged source map: %w", err)
 	}
