@@ -36,11 +36,11 @@ func unquote(quoted string) string {
 // appendEscape decodes the escape that s starts with, and returns its size in
 // s, or zero if it is malformed.
 func appendEscape(out []byte, s string) ([]byte, int) {
-	if len(s) < 3 {
+	if len(s) < 2 {
 		return out, 0
 	}
-	if high, low := digitValue(s[1]), digitValue(s[2]); high < 16 && low < 16 {
-		return append(out, byte(high<<4|low)), 3
+	if len(s) > 2 && digitValue(s[1]) < 16 && digitValue(s[2]) < 16 {
+		return append(out, byte(digitValue(s[1])<<4|digitValue(s[2]))), 3
 	}
 	if i := strings.IndexByte(`tnr"'\`, s[1]); i >= 0 {
 		return append(out, "\t\n\r\"'\\"[i]), 2
