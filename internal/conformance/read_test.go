@@ -40,11 +40,11 @@ func checkRefused(m *wast.Module) error {
 // checkMalformed holds text to be refused by the parser itself. In a binary,
 // the bodies are first read when they are validated.
 func checkMalformed(m *wast.Module) error {
-	if m.Binary {
-		return checkRefused(m)
+	if err := checkRefused(m); err != nil || m.Binary {
+		return err
 	}
 	if _, err := text.Parse(m.Source); err == nil {
-		return errors.New("the text is accepted")
+		return errors.New("the text is refused only as invalid")
 	}
 	return nil
 }

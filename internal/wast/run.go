@@ -68,6 +68,10 @@ type Result struct {
 // Run gives a verdict on each instantiation, call and read of a global in p.
 // It returns an error if the engine could not finish the script.
 func (p *Program) Run(ctx context.Context, e Engine) ([]Result, error) {
+	p, err := p.withoutWide()
+	if err != nil {
+		return nil, err
+	}
 	outcomes, err := e.run(ctx, p)
 	if err != nil {
 		return nil, err

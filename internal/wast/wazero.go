@@ -18,7 +18,7 @@ type Wazero struct{}
 
 // WazeroFeatures are the features that Wazero can run.
 const WazeroFeatures = wasm.AllFeatures &^ (wasm.FeatureLegacyExceptions | wasm.FeatureGC | wasm.FeatureMultiMemory |
-	wasm.FeatureMemory64 | wasm.FeatureRelaxedSIMD | wasm.FeatureWideArithmetic)
+	wasm.FeatureMemory64 | wasm.FeatureRelaxedSIMD)
 
 // String names the engine.
 func (Wazero) String() string { return "wazero" }
