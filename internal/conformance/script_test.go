@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -158,7 +160,7 @@ func (s *script) run(t *testing.T, level string, program *wast.Program) {
 	if *nodeFlag || !wast.WazeroFeatures.Has(program.Features) || beyondWazero[s.name] != "" {
 		engine, node.Path = &node, node26(t)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // ends a loop that should have ended
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // ends a loop that should have ended
 	defer cancel()
 	results, err := program.Run(ctx, engine)
 	if err != nil {
@@ -195,4 +197,14 @@ func (s *script) judge(t *testing.T, line int, passed string, excuses []excuse, 
 	}
 }
 
-func node26(t *testing.T) string { return testenv.Tool(t, "node") }
+var nodeIsRecent = sync.OnceValue(func() bool {
+	return exec.Command("node", "--eval", "process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)").Run() == nil
+})
+
+func node26(t *testing.T) string {
+	path := testenv.Tool(t, "node")
+	if !nodeIsRecent() {
+		testenv.Missing(t, "Node 26 or later on PATH")
+	}
+	return path
+}
