@@ -34,7 +34,6 @@ var notRunnable = []excuse{
 
 // beyondWazero gives the scripts that go to Node though wazero has their features.
 var beyondWazero = map[string]string{
-	"linking":                 "wazero instantiates a module whose element segment does not fit",
-	"threads.imports":         "wazero's host module has no shared memory",
-	"regress.padded-integers": "wazero's interpreter misreads a padded number after a prefix",
+	"linking":         "wazero instantiates a module whose element segment does not fit",
+	"threads.imports": "wazero's host module has no shared memory",
 }

@@ -39,7 +39,7 @@ var (
 		"O0":   {Level: wopt.O0}, "O1": {Level: wopt.O1}, "O2": {Level: wopt.O2}, "O3": {Level: wopt.O3}, "O4": {Level: wopt.O4},
 		"Os": {Level: wopt.Os}, "Oz": {Level: wopt.Oz}, "compressed": {Level: wopt.Oz, Compressed: true},
 	}
-	everyLevel = append([]string{asGiven}, slices.Sorted(maps.Keys(levelOptions))...)
+	everyLevel = []string{asGiven, "O0", "none", "O1", "O2", "O3", "O4", "Os", "Oz", "compressed"}
 )
 
 // node serves all tests, to spare its start.
@@ -105,9 +105,12 @@ func (s *script) check(t *testing.T, levels ...string) {
 		levels = strings.Split(*levelsFlag, ",")
 	}
 	for _, level := range levels {
-		t.Run(level, func(t *testing.T) {
+		passed := t.Run(level, func(t *testing.T) {
 			s.run(t, level, program.Rewrite(func(line int, binary []byte) []byte { return s.rewrite(t, level, line, binary) }))
 		})
+		if !passed && *levelsFlag == "" {
+			return // the later levels would mostly repeat the failure
+		}
 	}
 }
 
@@ -155,14 +158,22 @@ func printed(t *testing.T, binary []byte) []byte {
 	return out.Bytes()
 }
 
-func (s *script) run(t *testing.T, level string, program *wast.Program) {
-	var engine wast.Engine = wast.Wazero{}
-	if *nodeFlag || !wast.WazeroFeatures.Has(program.Features) || beyondWazero[s.name] != "" {
-		engine, node.Path = &node, node26(t)
-	}
+// execute uses wazero where it can, and Node otherwise.
+func (s *script) execute(t *testing.T, program *wast.Program) (wast.Engine, []wast.Result, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // ends a loop that should have ended
 	defer cancel()
-	results, err := program.Run(ctx, engine)
+	if !*nodeFlag && wast.WazeroFeatures.Has(program.Features) && beyondWazero[s.name] == "" {
+		if results, err := program.Run(ctx, wast.Wazero{}); !errors.Is(err, wast.ErrRefused) {
+			return wast.Wazero{}, results, err
+		}
+	}
+	node.Path = node26(t)
+	results, err := program.Run(ctx, &node)
+	return &node, results, err
+}
+
+func (s *script) run(t *testing.T, level string, program *wast.Program) {
+	engine, results, err := s.execute(t, program)
 	if err != nil {
 		t.Fatalf("%s: %v: %v", s.path, engine, err)
 	}
@@ -177,7 +188,7 @@ func (s *script) run(t *testing.T, level string, program *wast.Program) {
 
 // judge counts one case as passed or excused, or reports its failure.
 func (s *script) judge(t *testing.T, line int, passed string, excuses []excuse, failure error) {
-	const mostShown = 5
+	const mostShown = 3
 	t.Helper()
 	if failure == nil {
 		s.counts[passed]++

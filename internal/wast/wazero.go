@@ -20,6 +20,10 @@ type Wazero struct{}
 const WazeroFeatures = wasm.AllFeatures &^ (wasm.FeatureLegacyExceptions | wasm.FeatureGC | wasm.FeatureMultiMemory |
 	wasm.FeatureMemory64 | wasm.FeatureRelaxedSIMD)
 
+// ErrRefused says that wazero would not compile a module, which it does to a
+// few valid ones, such as those with a select of exception references.
+var ErrRefused = errors.New("wazero refuses the module")
+
 // String names the engine.
 func (Wazero) String() string { return "wazero" }
 
@@ -73,6 +77,9 @@ func (Wazero) run(ctx context.Context, p *Program) (outcomes []outcome, err erro
 		switch c.Kind {
 		case Instantiate:
 			instance, err := r.instantiate(ctx, p.binaries[c.Target])
+			if errors.Is(err, ErrRefused) {
+				return nil, fmt.Errorf("line %d: %w", c.Line, err)
+			}
 			if outcomes[i] = wazeroOutcome(err); err == nil {
 				r.instances[i] = instance
 			}
@@ -92,7 +99,7 @@ func (r *wazeroRun) instantiate(ctx context.Context, binary []byte) (api.Module,
 	// Compiled apart, so that a failed instantiation leaves what it wrote to tables callable.
 	compiled, err := r.runtime.CompileModule(ctx, binary)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return r.runtime.InstantiateModule(ctx, compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
 }

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"strings"
+
 	"wopt/internal/watlex"
 	"wopt/wasm"
 )
@@ -77,9 +79,24 @@ func (p *parser) op() wasm.Instr {
 	t := p.expect(watlex.Word, "an instruction")
 	op, ok := wasm.OpByName(t.Text)
 	if !ok {
-		p.failAt(t.Offset, "unknown instruction %s", describe(t))
+		p.refuse(t.Offset, "unknown instruction "+describe(t), respelling(t.Text))
 	}
 	return wasm.Instr{Op: op, Pos: uint32(t.Offset)}
+}
+
+var oldNames = strings.NewReplacer(
+	"get_local", "local.get", "set_local", "local.set", "tee_local", "local.tee", "get_global", "global.get",
+	"set_global", "global.set", "grow_memory", "memory.grow", "current_memory", "memory.size",
+	"_s/i32", "_i32_s", "_s/i64", "_i64_s", "_s/f32", "_f32_s", "_s/f64", "_f64_s",
+	"_u/i32", "_i32_u", "_u/i64", "_i64_u", "_u/f32", "_f32_u", "_u/f64", "_f64_u", "/", "_",
+)
+
+// respelling gives advice on a name from before Wasm 1.0, as old tutorials have them.
+func respelling(name string) string {
+	if op, ok := wasm.OpByName(oldNames.Replace(name)); ok {
+		return "it is now written " + op.String()
+	}
+	return ""
 }
 
 // frameFor reads the label and the immediates of in.

@@ -33,7 +33,7 @@ func (p *parser) outline() *outline {
 	p.seek(0)
 	start := p.tok.Offset
 	if p.atForm("component") {
-		p.failAt(start, "components are read in the binary format only")
+		p.refuse(start, "this is the text of a component", "give the component in the binary format")
 	}
 	wrapped := p.form("module")
 	if wrapped {
@@ -49,6 +49,9 @@ func (p *parser) outline() *outline {
 		}
 		p.expect(watlex.Close, `a module field or ")"`)
 	}
+	if wrapped && p.at(watlex.Open) {
+		p.refuse(p.tok.Offset, "there is more after the module", "give one module, not a test script")
+	}
 	if !p.at(watlex.EOF) {
 		p.expected("the end of the file")
 	}
@@ -59,14 +62,14 @@ func (p *parser) declareField(o *outline) {
 	start := p.next().Offset
 	switch {
 	case p.word("type"):
-		p.declare(wasm.TypeSpace)
+		p.declare(wasm.TypeSpace, start)
 		p.skipForm(start)
 		o.types = append(o.types, start)
 		return
 	case p.word("rec"):
-		for p.form("type") {
-			p.declare(wasm.TypeSpace)
-			p.skipForm(start)
+		for member := p.tok.Offset; p.form("type"); member = p.tok.Offset {
+			p.declare(wasm.TypeSpace, member)
+			p.skipForm(member)
 		}
 		p.skipForm(start)
 		o.types = append(o.types, start)
@@ -76,13 +79,16 @@ func (p *parser) declareField(o *outline) {
 		p.name()
 		p.name()
 		p.expect(watlex.Open, "what is imported, such as (func)")
-		p.declare(p.externKind().Space())
+		p.declare(p.externKind().Space(), start)
 		p.skipForm(start)
 	case p.word("elem"):
-		p.declare(wasm.ElemSpace)
+		p.declare(wasm.ElemSpace, start)
 	case p.word("data"):
-		p.declare(wasm.DataSpace)
-	case p.word("export"), p.word("start"):
+		p.declare(wasm.DataSpace, start)
+	case p.word("export"):
+		p.place(wasm.ExportSection, start)
+	case p.word("start"):
+		p.place(wasm.StartSection, start)
 	default:
 		p.declareItem(o, start)
 	}
@@ -90,7 +96,21 @@ func (p *parser) declareField(o *outline) {
 	o.others = append(o.others, start)
 }
 
-func (p *parser) declare(space wasm.Space) { p.bind(p.spaces[space], p.binder()) }
+var definingSections = [wasm.NumSpaces]wasm.SectionID{
+	wasm.TypeSpace: wasm.TypeSection, wasm.FuncSpace: wasm.FunctionSection, wasm.TableSpace: wasm.TableSection,
+	wasm.MemorySpace: wasm.MemorySection, wasm.GlobalSpace: wasm.GlobalSection, wasm.TagSpace: wasm.TagSection,
+	wasm.ElemSpace: wasm.ElementSection, wasm.DataSpace: wasm.DataSection,
+}
+
+func (p *parser) place(section wasm.SectionID, offset int) {
+	p.places[section] = append(p.places[section], offset)
+}
+
+// declare binds the next item of space, which starts at offset.
+func (p *parser) declare(space wasm.Space, offset int) {
+	p.place(definingSections[space], offset)
+	p.bind(p.spaces[space], p.binder())
+}
 
 // declareItem binds a function, table, memory, global or tag, and counts a
 // segment that is written inside it.
@@ -100,9 +120,10 @@ func (p *parser) declareItem(o *outline, start int) {
 		p.expected("a module field, such as func or memory")
 	}
 	p.next()
-	p.declare(kind.Space())
-	for p.form("export") {
-		p.skipForm(start)
+	p.declare(kind.Space(), start)
+	for export := p.tok.Offset; p.form("export"); export = p.tok.Offset {
+		p.place(wasm.ExportSection, export)
+		p.skipForm(export)
 	}
 	if p.atForm("import") {
 		p.checkImportOrder(o, start)
@@ -110,10 +131,10 @@ func (p *parser) declareItem(o *outline, start int) {
 	}
 	o.hasDefinition = true
 	for (kind == wasm.ExternTable || kind == wasm.ExternMemory) && !p.at(watlex.Close) && !p.at(watlex.EOF) {
-		if p.atForm("elem") {
-			p.spaces[wasm.ElemSpace].count++
-		} else if p.atForm("data") {
-			p.spaces[wasm.DataSpace].count++
+		for _, space := range []wasm.Space{wasm.ElemSpace, wasm.DataSpace} {
+			if p.atForm(spaceKeywords[space]) {
+				p.declare(space, p.tok.Offset)
+			}
 		}
 		if p.next().Kind == watlex.Open {
 			p.skipForm(start)

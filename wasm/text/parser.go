@@ -26,6 +26,8 @@ type parser struct {
 	usedLaterType bool
 	typesComplete bool
 	imports       uint32
+	// places holds the offset of each item, under the section that defines its kind.
+	places map[wasm.SectionID][]int
 
 	locals *namespace
 	labels labelStack
@@ -40,6 +42,7 @@ func newParser(src string) *parser {
 		src:        src,
 		m:          &wasm.Module{},
 		fields:     map[wasm.TypeIdx]*namespace{},
+		places:     map[wasm.SectionID][]int{},
 		signatures: map[string]wasm.TypeIdx{},
 		labels:     labelStack{innermost: map[string]int{}},
 	}
@@ -49,8 +52,12 @@ func newParser(src string) *parser {
 	return p
 }
 
+func (p *parser) refuse(offset int, cause, advice string) {
+	panic(bailout{errorAt(p.src, offset, cause, advice)})
+}
+
 func (p *parser) failAt(offset int, format string, args ...any) {
-	panic(bailout{errorAt(p.src, offset, fmt.Sprintf(format, args...), "")})
+	p.refuse(offset, fmt.Sprintf(format, args...), "")
 }
 
 // expected refuses the current token.

@@ -72,17 +72,25 @@ func parse(src []byte) (p *parser, err error) {
 func Is(src []byte) bool {
 	const enough = 4096
 	start := strings.TrimLeft(decode(src[:min(len(src), enough)]), " \t\r\n")
-	return strings.HasPrefix(start, "(") || strings.HasPrefix(start, ";;")
+	return strings.HasPrefix(start, "(") || strings.HasPrefix(start, ";;") || len(start) < 2 && len(src) > enough
 }
 
 // Locate turns a *wasm.Error about the module that Parse made of src into an
 // *Error. It returns any other error as it is.
 func Locate(src []byte, err error) error {
-	var invalid *wasm.Error
-	if !errors.As(err, &invalid) {
+	invalid, ok := errors.AsType[*wasm.Error](err)
+	if !ok {
 		return err
 	}
-	return errorAt(decode(src), invalid.Offset, invalid.Cause, invalid.Advice)
+	offset := invalid.Offset
+	if offset == 0 {
+		// The fault is in no instruction. Modules do not keep their items' places, so look again.
+		if p, err := parse(src); err == nil && int64(invalid.Index) < int64(len(p.places[invalid.Section])) {
+			offset = p.places[invalid.Section][invalid.Index]
+		}
+	}
+	// The advice is left out: it is about damaged files and faulty compilers.
+	return errorAt(decode(src), offset, invalid.Cause, "")
 }
 
 // decode follows a byte-order mark and drops it. Its decoders replace what
@@ -98,7 +106,7 @@ func (p *parser) checkEncoding() {
 	}
 	for offset, r := range p.src {
 		if r == utf8.RuneError && !strings.HasPrefix(p.src[offset:], string(r)) {
-			p.failAt(offset, "byte 0x%02x is not valid UTF-8; save the file as UTF-8", p.src[offset])
+			p.refuse(offset, fmt.Sprintf("byte 0x%02x is not valid UTF-8", p.src[offset]), "save the file as UTF-8")
 		}
 	}
 }
