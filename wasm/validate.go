@@ -12,7 +12,7 @@ import (
 // module needs no more of an engine than another if its set is a subset. An
 // error is an *Error: the first in the order of the file, but that bodies come last.
 func Validate(m *Module) (Features, error) {
-	v := &validator{m: m}
+	v := &validator{moduleFacts: moduleFacts{m: m, noDefault: make([]bool, len(m.Types))}}
 	for s := range NumSpaces {
 		v.sizes[s] = uint32(m.Len(s))
 	}
@@ -24,12 +24,18 @@ func Validate(m *Module) (Features, error) {
 	return v.features.WithPrerequisites(), nil
 }
 
+// moduleFacts is what the validators of all bodies share.
+type moduleFacts struct {
+	m         *Module
+	sizes     [NumSpaces]uint32 // the indices that the current item may use
+	types     *Subtyping
+	noDefault []bool // the types with a field that has no default value
+	declared  []bool // the functions that ref.func may name; nil outside bodies
+}
+
 // validator checks one item at a time, and keeps its first error.
 type validator struct {
-	m        *Module
-	sizes    [NumSpaces]uint32 // the indices that the current item may use
-	types    *Subtyping
-	declared []bool // the functions that ref.func may name; nil outside bodies
+	moduleFacts
 
 	features Features
 	err      *Error
@@ -136,7 +142,7 @@ func (v *validator) checkBodies() {
 	next.Store(int64(v.m.NumImports(FuncSpace)))
 	var wg sync.WaitGroup
 	for i := range workers {
-		workers[i] = &validator{m: v.m, sizes: v.sizes, types: v.types, declared: v.declared}
+		workers[i] = &validator{moduleFacts: v.moduleFacts}
 		if i > 0 {
 			wg.Go(func() { workers[i].drainBodies(&next) })
 		}

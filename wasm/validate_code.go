@@ -114,9 +114,27 @@ func (v *validator) applySignature(in *Instr) {
 	if v.checkImmediates(in); v.err != nil {
 		return
 	}
+	if in.Op == StructNew || in.Op == ArrayNewFixed {
+		v.construct(in)
+		return
+	}
 	v.params, v.results, _ = v.m.Signature(*in, v.params[:0], v.results[:0])
 	v.popAll(v.params)
 	v.pushAll(v.results)
+}
+
+// construct takes no more steps than there are operands, which in unreachable
+// code may be far fewer than the thousands that the op asks for.
+func (v *validator) construct(in *Instr) {
+	fields := v.m.Types[in.Type()].Fields
+	count := len(fields)
+	if in.Op == ArrayNewFixed {
+		count = int(in.B)
+	}
+	for i := count - 1; i >= 0 && (len(v.operands) > v.floor || !v.top().unreachable); i-- {
+		v.pop(fields[min(i, len(fields)-1)].Type.Unpacked())
+	}
+	v.push(RefTo(DefinedHeap(in.Type()), false))
 }
 
 func (v *validator) checkImmediates(in *Instr) {
@@ -128,7 +146,9 @@ func (v *validator) checkImmediates(in *Instr) {
 	}
 	switch m := v.m; {
 	case info.Imm == ImmValType:
-		v.valType(in.ValType())
+		if v.valType(in.ValType()); in.Op == RefNull && !in.ValType().Nullable() {
+			v.fail("type mismatch: %v has no null", in.ValType())
+		}
 	case info.Imm == ImmLane && in.Small >= info.Lanes:
 		v.fail("invalid lane index %d", in.Small)
 	case in.Op >= StructNew && in.Op <= StructSet:
@@ -164,9 +184,7 @@ func (v *validator) checkStructOp(in *Instr) {
 	switch fields := v.m.Types[in.Type()].Fields; {
 	case in.Op == StructNew:
 	case in.Op == StructNewDefault:
-		for _, field := range fields {
-			v.checkFieldUse(in.Op, field)
-		}
+		v.checkDefault(in.Type())
 	case in.B >= uint32(len(fields)):
 		v.fail("unknown field %d", in.B)
 	default:
@@ -181,6 +199,8 @@ func (v *validator) checkArrayOp(in *Instr) {
 	element := v.m.Types[in.Type()].Fields[0]
 	v.checkFieldUse(in.Op, element)
 	switch in.Op {
+	case ArrayNewDefault:
+		v.checkDefault(in.Type())
 	case ArrayNewFixed:
 		v.limit("operands of array.new_fixed", int(min(in.B, math.MaxInt32)), MaxFields)
 	case ArrayNewData, ArrayInitData:
@@ -196,13 +216,15 @@ func (v *validator) checkArrayOp(in *Instr) {
 	}
 }
 
+func (v *validator) checkDefault(t TypeIdx) {
+	if v.noDefault[t] {
+		v.fail("type mismatch: a field of type %d has no default value", t)
+	}
+}
+
 func (v *validator) checkFieldUse(op Op, field Field) {
 	packed := field.Type != field.Type.Unpacked()
 	switch op {
-	case StructNewDefault, ArrayNewDefault:
-		if !field.Type.Defaultable() {
-			v.fail("type mismatch: %v has no default value", field.Type)
-		}
 	case StructGet, ArrayGet:
 		if packed {
 			v.fail("type mismatch: the field is packed")

@@ -61,6 +61,7 @@ func (v *validator) checkType(index TypeIdx, depths []int) {
 	}
 	for _, field := range t.Fields {
 		v.storable(field.Type)
+		v.noDefault[index] = v.noDefault[index] || !field.Type.Defaultable()
 	}
 	switch {
 	case t.Kind == ArrayKind && len(t.Fields) != 1:

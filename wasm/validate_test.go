@@ -35,6 +35,9 @@ var invalidCases = []struct{ source, cause string }{
 	{`(type (struct (field i32))) (func unreachable struct.set 0 0)`, "immutable field"},
 	{`(type (array i8)) (func unreachable array.get 0 drop)`, "the field is packed"},
 	{`(type (array (ref any))) (func unreachable array.new_default 0 drop)`, "no default value"},
+	{`(type (struct (field (ref any)) (field i8))) (func struct.new_default 0 drop)`, "no default value"},
+	{`(type (struct (field i8) (field i64))) (func unreachable i32.const 0 struct.new 0 drop)`, "expected i64 but found i32"},
+	{`(type (array i8)) (func i32.const 0 array.new_fixed 0 2 drop)`, "the stack is empty"},
 	{`(type (func (param (ref 1)))) (type (func))`, "type 0: unknown type 1"},
 	{`(type (struct)) (type (sub 0 (struct)))`, "final type"},
 	{`(type (sub (array (mut anyref)))) (type (sub 0 (array (mut eqref))))`, "does not match its supertype"},
@@ -90,6 +93,22 @@ func TestTheFirstFaultyBodyIsReported(t *testing.T) {
 	}
 	_, err := wasm.Validate(m)
 	_ = refusal(t, err, "function 1:")
+}
+
+// Neither format can spell these faults, but a pass can make them.
+func TestFaultsOfModulesBuiltInMemory(t *testing.T) {
+	nonNull := wasm.RefTo(wasm.HeapFunc, false)
+	for want, m := range map[string]*wasm.Module{
+		"has no null":               {Tables: []wasm.Table{{Type: nonNull, Init: wasm.ConstExpr{wasm.Zero(nonNull)}}}},
+		"import after a definition": {Memories: []wasm.Memory{{}, {Import: &wasm.Import{}}}},
+		"malformed value type":      {Types: []wasm.Type{{Params: []wasm.ValType{0}}}},
+		"only for fields":           {Types: []wasm.Type{{Results: []wasm.ValType{wasm.I8}}}},
+		"0 element types":           {Types: []wasm.Type{{Kind: wasm.ArrayKind}}},
+		"unexpected end":            {Types: []wasm.Type{{}}, Funcs: []wasm.Func{{}}},
+	} {
+		_, err := wasm.Validate(m)
+		_ = refusal(t, err, want)
+	}
 }
 
 func TestSubtyping(t *testing.T) {
