@@ -30,7 +30,7 @@ func newBench(opts options) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "wopt-bench")
+	scratch, err := os.MkdirTemp(opts.work, "wopt-bench")
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,13 @@ func newBench(opts options) (*bench, error) {
 	return b, nil
 }
 
-func (b *bench) close() { _ = os.RemoveAll(b.scratch) }
+func (b *bench) close() {
+	if b.work != "" {
+		fmt.Fprintln(os.Stderr, "bench: the files are in", b.scratch)
+		return
+	}
+	_ = os.RemoveAll(b.scratch)
+}
 
 // levelOr returns the flag of the level that was asked for, or else of fallback.
 func (b *bench) levelOr(fallback string) string {

@@ -101,7 +101,7 @@ type options struct {
 	live, brief          bool
 	wopt, node           string
 	timedPeer, judgePeer string
-	chart, page          string
+	chart, page, work    string
 }
 
 var defaults = options{
@@ -124,6 +124,7 @@ func (o *options) parse(args []string) (chosen []suite, err error) {
 	word(&o.timedPeer, "wasm-opt", "the native wasm-opt `program`, for time and memory")
 	word(&o.judgePeer, "newest-wasm-opt", "the wasm-opt `program` whose output is compared (default: as -wasm-opt)")
 	word(&o.chart, "chart", "the `file` that the chart goes to")
+	word(&o.work, "work", "a `folder` in which to keep the files that are made (default: remove them)")
 	word(&o.page, "refresh", "run the commands in this `page` again and rewrite its tables; suites choose among them")
 	flags.Float64Var(&o.seconds, "seconds", o.seconds, "the length of one race")
 	flags.BoolVar(&o.live, "live", o.live, "run wasm-opt even where the corpus has its figures or its output")
