@@ -141,6 +141,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 	output := input
 	err := v.lowerer.Lower(&v.f, &output, lower.Options{
 		ShareConstants: level.ForSize() && !v.worker.Compressed,
+		ShortConstants: level.ForSize(),
 		Thorough:       level.ForSize(),
 		KeepPositions:  v.worker.KeepPositions,
 	})

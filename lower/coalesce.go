@@ -54,7 +54,7 @@ func (a *allocator) listPairs() {
 			for i, arg := range f.EdgeArgs(e) {
 				switch p := (pair{e, f.Params(to)[i], arg}); {
 				case p.param == a.sites[to].result:
-				case a.classOf[arg] == 0:
+				case f.BlockOf(arg) == ir.NoBlock:
 					a.copies = append(a.copies, p)
 				default:
 					a.reads.Add(a.classOf[arg], read{b, a.departure(e)})
@@ -71,7 +71,7 @@ func (a *allocator) listPairs() {
 func (a *allocator) urgency(p pair) urgency {
 	from := a.f.From(p.edge)
 	backward := a.sites[a.f.To(p.edge)].index <= a.sites[from].index
-	switch inWeb := a.webs[p.arg] == a.webs[p.param]; {
+	switch inWeb := a.webs[p.arg] == a.webs[p.param] && a.webs[p.arg] != ir.NoValue; {
 	case a.f.IsPad(from):
 		return betweenPads
 	case inWeb && backward:
@@ -95,8 +95,11 @@ func (a *allocator) coalesce() {
 				a.copies = append(a.copies, p)
 			}
 		}
-		if urgency(u) == betweenPads {
+		switch urgency(u) {
+		case betweenPads:
 			a.isolate()
+		case webForward:
+			a.hoist(true)
 		}
 	}
 }
@@ -123,10 +126,12 @@ func (a *allocator) merge(i, j classID) bool {
 		i, j = j, i
 	}
 	x, y := &a.classes[i], &a.classes[j]
-	if x.apart || y.apart || a.f.Type(x.value) != a.f.Type(y.value) || x.live.overlaps(y.live) {
+	if x.apart || y.apart || x.zeroed && y.param || x.param && y.zeroed || a.f.Type(x.value) != a.f.Type(y.value) ||
+		x.live.overlaps(y.live) {
 		return false
 	}
 	x.live, x.accesses = x.live.union(y.live, &a.arena), x.accesses+y.accesses-2
+	x.zeroed = x.zeroed || y.zeroed
 	if y.param {
 		x.param, x.value = true, y.value
 	}

@@ -13,16 +13,17 @@ import (
 // scope's id, and an instruction that opens, divides or ends a scope has that id in Bits.
 type emitter struct {
 	*allocator
-	code   wasm.Code
-	states []scopeState // by scope
-	types  []wasm.ValType
+	options Options
+	code    wasm.Code
+	states  []scopeState // by scope
+	types   []wasm.ValType
 }
 
 // manyResults stands for the type of a function with several results. No other scope has it.
 const manyResults = ^wasm.BlockType(0)
 
-func (e *emitter) emit(a *allocator, fn *wasm.Func, keepPositions bool) {
-	e.allocator = a
+func (e *emitter) emit(a *allocator, fn *wasm.Func, options Options) {
+	e.allocator, e.options = a, options
 	e.code.Reset()
 	e.setResults()
 	for _, it := range e.items {
@@ -31,7 +32,7 @@ func (e *emitter) emit(a *allocator, fn *wasm.Func, keepPositions bool) {
 	e.tidy()
 	e.resolveLabels()
 	e.declareLocals(fn)
-	e.code.Store(fn, keepPositions)
+	e.code.Store(fn, options.KeepPositions)
 }
 
 func (e *emitter) setResults() {
@@ -86,6 +87,12 @@ func (e *emitter) op(v ir.Value) {
 	if in.Op == wasm.ThrowRef && e.f.Module().Legacy {
 		in.Op, in.A = wasm.Rethrow, uint32(e.sites[e.f.BlockOf(e.f.Arg(v, 0))].label)
 	}
+	if ir.IsConstOp(in.Op) && e.options.ShortConstants {
+		if short, then := shortForm(in); then != 0 {
+			e.write(short)
+			in = wasm.Instr{Op: then}
+		}
+	}
 	e.write(in)
 }
 
@@ -95,11 +102,11 @@ func (e *emitter) copy(copies []pair) {
 	tangled := len(copies) > worthChecking
 	for i := 0; i < len(copies) && !tangled; i++ {
 		tangled = slices.ContainsFunc(copies[i+1:], func(later pair) bool {
-			return e.classOf[later.arg] != 0 && e.local(later.arg) == e.local(copies[i].param)
+			return e.f.BlockOf(later.arg) != ir.NoBlock && e.local(later.arg) == e.local(copies[i].param)
 		})
 	}
 	for _, p := range copies {
-		if e.classOf[p.arg] == 0 {
+		if e.f.BlockOf(p.arg) == ir.NoBlock {
 			e.op(p.arg)
 		} else {
 			e.item(item{kind: getItem, value: p.arg})

@@ -68,7 +68,7 @@ func (p *preparer) copyingCost(e ir.Edge) int {
 		switch {
 		case f.BlockOf(v) != to && f.IsConst(v):
 			cost += f.Instr(v).Size()
-		case f.BlockOf(v) != to:
+		case f.BlockOf(v) != to || isZero(f, arg):
 			cost += localCost
 		case f.IsConst(arg) || p.uses[arg] == 1 && f.BlockOf(arg) == f.From(e) && !isEntryParam(f, arg):
 			cost -= localCost
@@ -96,7 +96,8 @@ func (p *preparer) worthCopyingEverywhere(b ir.Block) bool {
 			return false
 		}
 	}
-	return cost < scopeCost+localCost*len(f.Args(f.Term(b)))
+	// Keeping b needs no more than an if, as a rule, and one edge falls through to it.
+	return cost < localCost*len(f.Args(f.Term(b)))
 }
 
 // along returns what v, an operand in e's target, stands for when control comes along e.

@@ -11,10 +11,10 @@ import (
 // hoist moves copies off their edges to where the target local is already free.
 // One store can then serve several edges, a br_if stays a br_if, and a zero
 // that reaches from the function's start needs no store at all.
-func (a *allocator) hoist() {
-	a.onEdge.Reset()
-	a.hoisted.Reset()
-	a.left = a.left[:0]
+//
+// An early round places only the constants that serve several edges, since each
+// of those saves more than a merge that it may stand in the way of.
+func (a *allocator) hoist(early bool) {
 	// Copies before a call have no other place to go, so they choose first.
 	rank := func(p pair) uint64 {
 		key := uint64(a.find(p.param))<<32 | uint64(p.arg)
@@ -23,48 +23,60 @@ func (a *allocator) hoist() {
 		}
 		return key
 	}
-	a.copies = slices.DeleteFunc(a.copies, func(p pair) bool { return a.find(p.param) == a.find(p.arg) })
+	a.copies = slices.DeleteFunc(a.copies, func(p pair) bool { return a.f.BlockOf(p.arg) != ir.NoBlock && a.find(p.param) == a.find(p.arg) })
 	slices.SortStableFunc(a.copies, func(p, q pair) int { return cmp.Compare(rank(p), rank(q)) })
+	kept := a.copies[:0]
 	for rest := a.copies; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rank(rest[n]) == rank(rest[0]) {
 			n++
 		}
-		a.hoistGroup(rest[:n])
-		rest = rest[n:]
+		group := rest[:n]
+		if rest = rest[n:]; !early {
+			a.hoistSingly(a.hoistTogether(group))
+		} else if n > 1 && a.f.BlockOf(group[0].arg) == ir.NoBlock {
+			kept = append(kept, a.hoistTogether(group)...)
+		} else {
+			kept = append(kept, group...)
+		}
 	}
-	a.onEdge.Seal(a.f.NumEdges())
-	a.hoisted.Seal(a.f.NumBlocks())
+	a.copies = kept
 }
 
 // maxGroupTries bounds the search for edges that can share a store.
 const maxGroupTries = 8
 
-// hoistGroup places copies of one value to one class.
-func (a *allocator) hoistGroup(group []pair) {
+// hoistTogether finds shared places for copies of one value to one class, and returns the copies left.
+func (a *allocator) hoistTogether(group []pair) []pair {
 	c := &a.classes[a.find(group[0].param)]
-	if isZero(a.f, group[0].arg) && !c.param && !c.apart {
+	if c.apart {
+		return group
+	}
+	if isZero(a.f, group[0].arg) && !c.param {
 		before := len(group)
 		group = a.serve(group, ir.Entry, 0, 1)
 		c.zeroed = c.zeroed || len(group) < before
 	}
-	for tries := 0; len(group) > 0; tries++ {
-		if len(group) > 1 && tries < maxGroupTries && !c.apart {
-			top := ir.NoBlock
-			for _, p := range group {
-				top = a.order.dom.Common(top, a.branchPoint(a.f.From(p.edge)))
-			}
-			if rest := a.serveFrom(group, top, 2); len(rest) < len(group) {
-				group = rest
-				continue
-			}
+	for first, tries := 0, 0; first+1 < len(group) && tries < maxGroupTries; tries++ {
+		top := ir.NoBlock
+		for _, p := range group[first:] {
+			top = a.order.dom.Common(top, a.branchPoint(a.f.From(p.edge)))
 		}
-		p := group[0]
-		if top := a.branchPoint(a.f.From(p.edge)); a.f.TermOp(top) == wasm.Br || len(a.serveFrom(group[:1], top, 1)) > 0 {
+		if n := first + len(a.serveFrom(group[first:], top, 2)); n < len(group) {
+			group = group[:n]
+		} else {
+			first++
+		}
+	}
+	return group
+}
+
+func (a *allocator) hoistSingly(group []pair) {
+	for i, p := range group {
+		if top := a.branchPoint(a.f.From(p.edge)); a.f.TermOp(top) == wasm.Br || len(a.serveFrom(group[i:i+1], top, 1)) > 0 {
 			a.onEdge.Add(p.edge, p)
 			a.left = append(a.left, p)
 		}
-		group = group[1:]
 	}
 }
 

@@ -65,14 +65,21 @@ func (a *allocator) allocate(s *stacker) {
 		a.findLiveness(id)
 	}
 	a.sets.Reset(len(a.classes))
-	a.coalesce()
 	a.budget = 1<<16 + 32*len(a.items)
-	a.hoist()
+	a.onEdge.Reset()
+	a.hoisted.Reset()
+	a.left = a.left[:0]
+	a.coalesce()
+	a.hoist(false)
+	a.onEdge.Seal(a.f.NumEdges())
+	a.hoisted.Seal(a.f.NumBlocks())
 }
 
 func (a *allocator) define(v ir.Value, b ir.Block, at point) {
 	a.classOf[v] = classID(len(a.classes))
-	a.classes = append(a.classes, class{value: v, home: b, def: at, param: at == 0, accesses: a.values[v].reads + 1})
+	c := class{value: v, home: b, def: at, zeroed: a.f.BlockOf(v) == ir.NoBlock, accesses: a.values[v].reads + 1}
+	c.param = at == 0 && !c.zeroed
+	a.classes = append(a.classes, c)
 }
 
 // scan finds the definitions, the reads and the blocks among the items.
@@ -98,6 +105,9 @@ func (a *allocator) scan() {
 		case setItem, teeItem:
 			a.define(it.value, b, at)
 		case getItem:
+			if a.classOf[it.value] == 0 { // a zero, read from a local that nothing sets
+				a.define(it.value, ir.Entry, 0)
+			}
 			a.reads.Add(a.classOf[it.value], read{b, at})
 		}
 	}

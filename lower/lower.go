@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// ShareConstants keeps long constants in locals where that is shorter.
 	ShareConstants bool
+	// ShortConstants computes floats and vectors from shorter constants.
+	ShortConstants bool
 	// Thorough lowers some functions twice and keeps the shorter result.
 	Thorough bool
 	// KeepPositions asks for wasm.Func.Positions.
@@ -72,7 +74,7 @@ func (l *Lowerer) attempt(f *ir.Func, fn *wasm.Func, options Options) error {
 		if l.allocator.assignLocals() > wasm.MaxLocals {
 			return ErrTooManyLocals
 		}
-		l.emitter.emit(&l.allocator, fn, options.KeepPositions)
+		l.emitter.emit(&l.allocator, fn, options)
 		return nil
 	}
 	return errors.New("an edge's copies have no place to go")

@@ -123,7 +123,7 @@ func (s *stacker) operand(v ir.Value) {
 	f, state := s.f, &s.values[v]
 	state.left--
 	switch op := f.Op(v); {
-	case state.at == 0 && op != ir.OpParam:
+	case state.at == 0 && op != ir.OpParam && !isLongZero(f, v):
 		s.put(item{kind: opItem, value: v})
 		return
 	case state.left > 0 || state.at == 0 || op == ir.OpResult || isCatch(op):

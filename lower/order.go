@@ -34,6 +34,7 @@ type placement struct {
 	home          ir.Block // NoBlock if the block has no label
 	region        ir.Block // the last pad found to be reachable from here
 	handler       ir.Block // the innermost one that dominates the block
+	moved         bool     // out of a try
 }
 
 func (o *order) find(f *ir.Func, exit ir.Block) {
@@ -52,6 +53,7 @@ func (o *order) find(f *ir.Func, exit ir.Block) {
 	}
 	if hasPads && f.Module().Legacy {
 		o.shortenTries()
+		o.sort()
 	}
 	o.labelled.Reset()
 	for _, b := range o.sorted {
@@ -109,7 +111,7 @@ func (o *order) sort() {
 	o.sorted, o.ready = o.sorted[:0], append(o.ready[:0], ir.Entry)
 	for len(o.ready) > 0 {
 		b := o.popReady()
-		o.sorted = append(o.sorted, b)
+		o.sorted, o.blocks[b].waiting = append(o.sorted, b), 0
 		for _, e := range f.Succs(b) {
 			if to := f.To(e); o.dom.Place(to) > o.dom.Place(b) {
 				if o.blocks[to].waiting++; o.blocks[to].waiting == o.blocks[to].forward {
@@ -120,10 +122,13 @@ func (o *order) sort() {
 	}
 }
 
-// before puts pads first, so that a try ends as soon as its last call has run.
+// before puts pads first and what was moved out of a try last, so that a try ends as soon as it can.
 func (o *order) before(a, b ir.Block) bool {
 	if padA, padB := o.f.IsPad(a), o.f.IsPad(b); padA != padB {
 		return padA
+	}
+	if o.blocks[a].moved != o.blocks[b].moved {
+		return o.blocks[b].moved
 	}
 	return o.f.CompareLayout(a, b) < 0
 }

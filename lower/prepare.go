@@ -16,9 +16,10 @@ type preparer struct {
 	// results. It is never emitted: the function's own label stands for it.
 	exit ir.Block
 
-	reducer reducer
-	webs    webs
-	sharer  sharer
+	reducer   reducer
+	webs      webs
+	untangler untangler
+	sharer    sharer
 
 	edges  []ir.Edge
 	values []ir.Value
@@ -43,7 +44,7 @@ func (p *preparer) prepare(f *ir.Func, options Options) error {
 	}
 	p.isolateCalls()
 	p.webs.find(f)
-	p.webs.untangle()
+	p.untangler.untangle(&p.webs, p.uses)
 	if options.ShareConstants {
 		p.sharer.share(f)
 	}
@@ -85,11 +86,6 @@ func (p *preparer) stripNegations() {
 			}
 		}
 	}
-}
-
-// isZero reports whether v is what a declared local holds at first.
-func isZero(f *ir.Func, v ir.Value) bool {
-	return f.BlockOf(v) == ir.NoBlock && f.Type(v).Defaultable() && f.Instr(v) == wasm.Zero(f.Type(v))
 }
 
 // removeUnused drops, in one backward sweep, what has no use and no effect.

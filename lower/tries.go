@@ -39,7 +39,7 @@ func (o *order) shortenTry(pad ir.Block) {
 		o.children[b] = slices.DeleteFunc(o.children[b], func(child ir.Block) bool {
 			leaves := o.leavesRegion(child, pad)
 			if leaves {
-				o.blocks[child].home, moved = top, append(moved, child)
+				o.blocks[child].home, o.blocks[child].moved, moved = top, true, append(moved, child)
 			}
 			return leaves
 		})
