@@ -7,6 +7,7 @@ import (
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/number"
 	"wopt/passes/internal/sweep"
+	"wopt/passes/internal/tails"
 	"wopt/passes/pass"
 )
 
@@ -31,6 +32,7 @@ var ()
 // The passes over one function.
 var (
 	cleanupPass = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
+	tailsPass   = listed(Pass{Name: "tails", Summary: "merge the equal ends of blocks that go to the same place", Func: tails.Run})
 )
 
 // Pipeline returns the passes that a level runs, in order.
@@ -54,6 +56,7 @@ func Pipeline(s pass.Settings) []Pass {
 	// Across functions.
 
 	// Each function again, now that inlining has shown more of it.
+	add(s.Level != pass.O1, tailsPass.then(cleanupPass))
 
 	// After lowering.
 	add(true, dedupPass, sweepPass, numberPass)
