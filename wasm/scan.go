@@ -58,7 +58,7 @@ func (m *Module) declaredFuncs() []bool {
 			declared[index] = true
 		}
 	})
-	for _, s := range []Space{TableSpace, GlobalSpace, ElemSpace, DataSpace} {
+	for _, s := range []Space{TableSpace, GlobalSpace, ElemSpace} {
 		for i := range m.Len(s) {
 			m.MapItem(s, uint32(i), mark)
 		}

@@ -41,7 +41,9 @@ func (v *validator) step() {
 		v.accessLocal(in)
 	case in.Op < endOfControlOps:
 		v.control(in)
-	case info.Imm == ImmNone && info.typed || info.Imm == ImmI32 || info.Imm == ImmI64:
+	case info.Imm == ImmI32 || info.Imm == ImmI64:
+		v.push(info.Results[0])
+	case info.Imm == ImmNone && info.typed:
 		v.popAll(info.Params)
 		v.pushAll(info.Results)
 	case info.Imm == ImmMemArg || info.Imm == ImmMemArgLane:
@@ -67,6 +69,17 @@ func (v *validator) accessLocal(in *Instr) {
 		v.locals.markSet(in.Local())
 	case !v.locals.isSet(in.Local()):
 		v.fail("uninitialized local %d", in.A)
+	}
+}
+
+func (v *validator) accessGlobal(in *Instr) {
+	if !v.known(GlobalSpace, in.A) {
+		return
+	}
+	if g := &v.m.Globals[in.Global()]; in.Op == GlobalGet {
+		v.push(g.Type)
+	} else if v.pop(g.Type); !g.Mutable {
+		v.fail("immutable global %d", in.A)
 	}
 }
 
@@ -155,8 +168,6 @@ func (v *validator) checkImmediates(in *Instr) {
 		v.checkStructOp(in)
 	case in.Op >= ArrayNew && in.Op <= ArrayInitElem:
 		v.checkArrayOp(in)
-	case in.Op == GlobalSet && !m.Globals[in.A].Mutable:
-		v.fail("immutable global %d", in.A)
 	case in.Op == RefFunc && v.declared != nil && !v.declared[in.A]:
 		v.fail("undeclared function reference %d", in.A)
 	case in.Op == TableCopy:

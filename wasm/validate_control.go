@@ -33,6 +33,14 @@ func (v *validator) control(in *Instr) {
 			v.fail("invalid rethrow label %d", in.A)
 		}
 		v.markUnreachable()
+	case Call:
+		if v.known(FuncSpace, in.A) {
+			callee := v.m.FuncType(in.Func())
+			v.popAll(callee.Params)
+			v.pushAll(callee.Results)
+		}
+	case GlobalGet, GlobalSet:
+		v.accessGlobal(in)
 	case Drop:
 		v.popAny()
 	case Select:

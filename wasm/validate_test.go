@@ -15,6 +15,8 @@ var invalidCases = []struct{ source, cause string }{
 	{`(func unreachable i64.const 0 i32.eqz drop)`, "expected i32 but found i64"},
 	{`(func unreachable ref.as_non_null i32.eqz drop)`, "expected i32"},
 	{`(func (result i32) (if (result i32) (i32.const 0) (then (i32.const 1))))`, "without else"},
+	{`(global i32 (i32.const 0)) (func (global.set 0 (i32.const 0)))`, "immutable global 0"},
+	{`(func call 1)`, "unknown function 1"},
 	{`(func br 1)`, "unknown label 1"},
 	{`(func (result i32) block (br_table 0 1 (i32.const 0) (i32.const 0)) end unreachable)`, "label 0 takes 0 values"},
 	{`(func (local i32) (drop (local.get 1)))`, "unknown local 1"},
