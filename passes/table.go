@@ -6,6 +6,7 @@ import (
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/number"
+	"wopt/passes/internal/outline"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
 	"wopt/passes/pass"
@@ -24,6 +25,7 @@ var (
 	globalsPass = listed(Pass{Name: "globals", Summary: "fold globals that never change", Code: globals.Run})
 	dedupPass   = listed(Pass{Name: "dedup", Summary: "keep one of each set of equal functions", Code: dedup.Run})
 	numberPass  = listed(Pass{Name: "number", Summary: "give the shortest indices to the most used functions, globals and types", Code: number.Run})
+	outlinePass = listed(Pass{Name: "outline", Summary: "move repeated code into new functions", Code: outline.Run})
 )
 
 // The passes over a module in SSA form.
@@ -59,7 +61,9 @@ func Pipeline(s pass.Settings) []Pass {
 	add(s.Level != pass.O1, tailsPass.then(cleanupPass))
 
 	// After lowering.
-	add(true, dedupPass, sweepPass, numberPass)
+	add(true, dedupPass, sweepPass)
+	add(s.Level.ForSize() && !s.Compressed, outlinePass, dedupPass, sweepPass)
+	add(true, numberPass)
 
 	return steps
 }

@@ -1,0 +1,9 @@
+package heat
+
+const (
+	tightLoop = 64 // instructions
+	// longestOdds keeps a long chain of tests from making the code after it look dead.
+	longestOdds = 1024
+	turnBits    = 2
+	deepest     = 3
+)

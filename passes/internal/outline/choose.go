@@ -1,0 +1,186 @@
+package outline
+
+import (
+	"cmp"
+	"slices"
+
+	"wopt/internal/dense"
+	"wopt/wasm"
+)
+
+// chooser picks the functions to make and the places that call each. Were the
+// price of each call known, the best calls would be a shortest path through
+// the code. A call's price includes its share of the function, which depends
+// on the number of calls, so the chooser alternates between the two.
+type chooser struct {
+	*stream
+	candidates []candidate
+	calls      callPrices
+	expected   []float32 // calls of each candidate
+	uses       []uint32
+	offers     []offer
+
+	options []option // by falling place
+	best    []float32
+	picks   []int32 // for each place, the candidate that the best path from it starts with, or -1
+}
+
+type offer struct {
+	worth  float32
+	length uint32
+}
+
+// option is a candidate that can be called at a place.
+type option struct {
+	at        place
+	candidate int32
+}
+
+func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
+	c := &chooser{stream: s, calls: calls}
+	after := make([]uint32, len(s.tokens)+1)
+	for _, f := range found {
+		for _, p := range f.places {
+			after[p]++
+		}
+	}
+	for p := len(s.tokens) - 1; p >= 0; p-- {
+		after[p] += after[p+1]
+	}
+	c.options = make([]option, after[0])
+	for _, f := range found {
+		for _, cand := range f.list {
+			for _, p := range f.places[cand.start : cand.start+cand.count] {
+				after[p]--
+				c.options[after[p]] = option{p, int32(len(c.candidates))}
+			}
+			c.candidates, c.expected = append(c.candidates, cand), append(c.expected, float32(cand.count))
+		}
+	}
+	c.offers, c.best, c.picks = make([]offer, len(c.candidates)), make([]float32, len(s.tokens)+1), make([]int32, len(s.tokens))
+	return c
+}
+
+// choose returns the calls to make, by rising place.
+func (c *chooser) choose() []option {
+	for round := range choiceRounds {
+		c.quote()
+		c.parse()
+		keep := float32(0.5)
+		if round >= choiceRounds-3 {
+			keep = 0
+		}
+		for i, uses := range c.uses {
+			c.expected[i] = keep*c.expected[i] + (1-keep)*float32(uses)
+		}
+		c.calls.admit(c.uses)
+	}
+	c.quote()
+	var chosen []option
+	c.eachPick(func(o option) {
+		if c.offers[o.candidate].worth > 0 {
+			chosen = append(chosen, o)
+		}
+	})
+	return chosen
+}
+
+// quote sets what a call of each candidate is worth, given the calls expected.
+func (c *chooser) quote() {
+	for i, cand := range c.candidates {
+		worth := float32(-1)
+		if n := c.expected[i]; n > 1 {
+			worth = float32(cand.gain) - c.calls.each(n) - float32(cand.cost)/n
+		}
+		c.offers[i] = offer{worth, uint32(cand.length)}
+	}
+}
+
+// parse finds the best path, counts its calls, and forgets the options that are worth nothing.
+func (c *chooser) parse() {
+	options, kept := c.options, 0
+	var best float32
+	for p, next := len(c.tokens)-1, 0; p >= 0; p-- {
+		pick := int32(-1)
+		if c.tokens[p] == barrier {
+			best = 0 // no run crosses it, and small sums are exact enough
+		}
+		for ; next < len(options) && options[next].at == place(p); next++ {
+			o := options[next]
+			offer := c.offers[o.candidate]
+			worth := offer.worth - c.toll[p]
+			if worth <= 0 {
+				continue
+			}
+			options[kept] = o
+			kept++
+			if total := worth + c.best[p+int(offer.length)]; total > best {
+				best, pick = total, o.candidate
+			}
+		}
+		c.best[p], c.picks[p] = best, pick
+	}
+	c.options = options[:kept]
+	c.uses = dense.Cleared(c.uses, len(c.candidates))
+	c.eachPick(func(o option) { c.uses[o.candidate]++ })
+}
+
+func (c *chooser) eachPick(visit func(o option)) {
+	for p := 0; p < len(c.picks); {
+		if pick := c.picks[p]; pick >= 0 {
+			visit(option{place(p), pick})
+			p += int(c.offers[pick].length)
+		} else {
+			p++
+		}
+	}
+}
+
+// callPrices knows what a call costs once functions are numbered by use. To
+// take a short index from another function costs a byte at each of its calls.
+type callPrices struct {
+	imports  int
+	existing []uint32 // the number of references to each defined function
+	rivals   [2]float32
+	all      []uint32
+}
+
+// admit sets the prices for a module with new functions that have the given uses.
+func (p *callPrices) admit(uses []uint32) {
+	p.all = append(p.all[:0], p.existing...)
+	for _, n := range uses {
+		if n > 1 {
+			p.all = append(p.all, n)
+		}
+	}
+	slices.Sort(p.all)
+	for i, indices := range [...]int{1 << 7, 1 << 14} {
+		switch rank := len(p.all) - (indices - p.imports); {
+		case indices <= p.imports:
+			p.rivals[i] = 1 << 30
+		case rank < 0:
+			p.rivals[i] = 0
+		default:
+			p.rivals[i] = float32(p.all[rank])
+		}
+	}
+}
+
+// each returns the bytes that each of n calls of a new function costs.
+func (p *callPrices) each(n float32) float32 {
+	return shortCall + min(1, p.rivals[0]/n) + min(1, p.rivals[1]/n)
+}
+
+// sizes returns the bytes of a call of each function that the module has.
+func (p *callPrices) sizes() []uint8 {
+	order := make([]int, p.imports+len(p.existing))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order[p.imports:], func(a, b int) int { return cmp.Compare(p.existing[b-p.imports], p.existing[a-p.imports]) })
+	sizes := make([]uint8, len(order))
+	for rank, f := range order {
+		sizes[f] = uint8(1 + wasm.UnsignedSize(uint64(rank)))
+	}
+	return sizes
+}

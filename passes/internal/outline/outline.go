@@ -1,0 +1,229 @@
+// Package outline moves code that occurs many times into new functions.
+//
+//	local.get $a            local.get $a
+//	i32.load offset=8       i32.const 12
+//	i32.const 12      =>    call $outlined
+//	i32.add
+//	i64.load
+//
+// Runs count as the same whatever locals and constants they use: those become
+// parameters. A run may take operands from the stack, hold whole constructs,
+// and write locals; a written local that is read later comes back as a result.
+// No instruction changes its order, so effects, traps and exceptions stay as
+// they were. Everything is priced in bytes of the encoded module.
+package outline
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"wopt/passes/internal/heat"
+	"wopt/passes/internal/stackcode"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+const (
+	maxLength    = 64 // instructions in a run; later rounds join the calls that replace longer ones
+	maxParams    = 16
+	shortCall    = 2 // bytes of a call with a one-byte index
+	funcOverhead = 4 // bytes of a function's type, size, locals and end
+)
+
+// limits are the bounds on a round that depend on the settings.
+type limits struct {
+	maxResults int
+	margin     int // bytes that a new function must save
+}
+
+// Run outlines the repeated code of m.
+func Run(c *pass.Context, m *wasm.Module) error {
+	o := &outliner{c: c, m: m, types: stackcode.NewFuncTypes(m), spillGlobals: map[spillKey]wasm.GlobalIdx{}}
+	o.limits = limits{maxResults: 1}
+	if c.Features.Has(wasm.FeatureMultiValue) {
+		o.maxResults = 4
+	}
+	var err error
+	if o.weights, err = heat.Funcs(c, m); err != nil {
+		return err
+	}
+	for range maxRounds {
+		if err := o.round(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type outliner struct {
+	c *pass.Context
+	m *wasm.Module
+	limits
+	types        *stackcode.FuncTypes
+	spillGlobals map[spillKey]wasm.GlobalIdx
+	made         int
+	weights      []float32 // of each function; see heat.Funcs
+	heat         heat.Estimator
+}
+
+type spillKey struct {
+	typ wasm.ValType
+	nth int
+}
+
+func (o *outliner) round() error {
+	s, calls, err := o.scan()
+	if err != nil {
+		return err
+	}
+	found, err := o.search(s)
+	if err != nil {
+		return err
+	}
+	chooser := newChooser(s, found, calls)
+	chosen := chooser.choose()
+	return o.rewrite(s, chooser.candidates, chosen)
+}
+
+func (o *outliner) scan() (*stream, callPrices, error) {
+	m := o.m
+	refs, err := stackcode.FindRefs(o.c, m)
+	if err != nil {
+		return nil, callPrices{}, err
+	}
+	imports := m.NumImports(wasm.FuncSpace)
+	calls := callPrices{imports: imports, existing: refs.Uses(m)[wasm.FuncSpace][imports:]}
+	calls.admit(nil)
+	s := newScanner(m, calls.sizes())
+	for f := range m.Funcs {
+		fn := &m.Funcs[f]
+		if fn.Import != nil || stackcode.Pinned(&o.c.Settings, fn) {
+			s.skip()
+			continue
+		}
+		if err := cmp.Or(o.c.Err(), s.code.Decode(fn)); err != nil {
+			return nil, callPrices{}, err
+		}
+		s.scan(fn)
+		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], o.heat.Sites(&s.code, &s.nesting))
+	}
+	return s.stream, calls, nil
+}
+
+// search finds the candidates, in one job for each first token.
+func (o *outliner) search(s *stream) ([]candidates, error) {
+	var starts []place
+	for p, t := range s.tokens {
+		if t != barrier && s.toll[p] != forbidden {
+			starts = append(starts, place(p))
+		}
+	}
+	var splits partitioner
+	for i, keys := 0, splits.resize(len(starts)); i < len(starts); i++ {
+		keys[i] = uint32(s.tokens[starts[i]].within(0))
+	}
+	classes := slices.DeleteFunc(splits.split(starts), func(c class) bool { return c.size < 2 })
+	slices.SortStableFunc(classes, func(a, b class) int { return cmp.Compare(b.size, a.size) })
+	found := make([]candidates, len(classes))
+	return found, o.c.ForEach(len(classes), func(w *pass.Worker, i int) error {
+		searcher := pass.Scratch[searcher](w)
+		searcher.stream, searcher.limits, searcher.found = s, o.limits, &found[i]
+		searcher.search(classes[i].of(starts))
+		searcher.stream, searcher.found = nil, nil
+		return nil
+	})
+}
+
+// site is a place where a call replaces a run.
+type site struct {
+	at place
+	*routine
+}
+
+func (o *outliner) rewrite(s *stream, list []candidate, chosen []option) error {
+	var routines []*routine
+	byCandidate := map[int32]*routine{}
+	sites := make([]site, 0, len(chosen))
+	for _, c := range chosen {
+		r := byCandidate[c.candidate]
+		if r == nil {
+			if len(o.m.Funcs)+len(routines) >= wasm.MaxItems || len(o.m.Types)+len(routines) >= wasm.MaxItems {
+				continue
+			}
+			r = &routine{index: wasm.FuncIdx(len(o.m.Funcs) + len(routines)), length: int(list[c.candidate].length)}
+			routines, byCandidate[c.candidate] = append(routines, r), r
+		}
+		r.places, sites = append(r.places, c.at), append(sites, site{c.at, r})
+	}
+	var l layout
+	for _, r := range routines {
+		r.plan(s, &l)
+		o.declare(s, r)
+	}
+	sitesOf := func(f wasm.FuncIdx) []site {
+		search := func(p place) int {
+			i, _ := slices.BinarySearchFunc(sites, p, func(s site, p place) int { return cmp.Compare(s.at, p) })
+			return i
+		}
+		return sites[search(s.first[f]):search(s.first[f+1])]
+	}
+	err := stackcode.EditSome(o.c, o.m, func(f wasm.FuncIdx) bool { return len(sitesOf(f)) > 0 },
+		func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
+			pass.Scratch[replacer](w).replace(w, code, s.first[f], sitesOf(f))
+			return true
+		})
+	for _, r := range routines {
+		o.m.Funcs, o.weights = append(o.m.Funcs, r.fn), append(o.weights, weightOf(o.c.Level, s, r.places))
+	}
+	return err
+}
+
+// declare gives r's function its name, type and locals.
+func (o *outliner) declare(s *stream, r *routine) {
+	o.c.Serial().Count("outline/function")
+	o.made++
+	donor, _ := slices.BinarySearch(s.first, r.places[0]+1)
+	r.fn.Name = stackcode.NameIfNamed(&o.m.Funcs[donor-1], "outlined code "+strconv.Itoa(o.made))
+
+	returned := r.typesAt(s, r.returned)
+	fit := min(len(returned), o.maxResults-len(r.results))
+	for n, t := range returned[fit:] {
+		r.spills = append(r.spills, o.spillGlobal(spillKey{t, n}))
+	}
+	r.fn.Type = o.types.Index(slices.Concat(r.operands, r.typesAt(s, r.arguments)), slices.Concat(r.results, returned[:fit]))
+	for _, t := range r.typesAt(s, r.private) {
+		r.fn.Locals = append(r.fn.Locals, wasm.LocalRun{Count: 1, Type: t})
+	}
+}
+
+func (o *outliner) spillGlobal(key spillKey) wasm.GlobalIdx {
+	global, ok := o.spillGlobals[key]
+	if !ok {
+		global = wasm.GlobalIdx(len(o.m.Globals))
+		o.spillGlobals[key] = global
+		o.m.Globals = append(o.m.Globals, wasm.Global{Type: key.typ, Mutable: true, Init: wasm.ConstExpr{wasm.Zero(key.typ)}})
+	}
+	return global
+}
+
+// replacer puts calls in place of runs.
+type replacer struct {
+	body wasm.Code
+	out  []wasm.Instr
+}
+
+// replace edits the function that starts at first. It also defines the routines that first occur there.
+func (r *replacer) replace(w *pass.Worker, code *wasm.Code, first place, sites []site) {
+	out, next := r.out[:0], 0
+	for _, site := range sites {
+		w.Count("outline/call")
+		i := int(site.at - first)
+		if site.at == site.places[0] {
+			site.define(&r.body, code, code.Instrs[i:], w.KeepPositions)
+		}
+		out = site.appendCall(append(out, code.Instrs[next:i]...), code.Instrs[i:])
+		next = i + site.length
+	}
+	r.out, code.Instrs = code.Instrs, append(out, code.Instrs[next:]...)
+}

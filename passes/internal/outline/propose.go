@@ -1,0 +1,168 @@
+package outline
+
+import (
+	"math/bits"
+
+	"wopt/internal/dense"
+)
+
+// candidate is a function that could be made, and the places that could call it.
+type candidate struct {
+	start, count uint32 // in candidates.places
+	length       int32
+	gain         int32 // bytes saved at each place, if the call were free
+	cost         int32 // bytes of the function
+}
+
+type candidates struct {
+	list   []candidate
+	places []place
+}
+
+// traffic is the locals that pass between a caller and an outlined run.
+type traffic struct{ in, out, private int }
+
+// maxWritten bounds the locals that a run writes, so that their flows fit a key.
+const maxWritten = 16
+
+// propose records the candidates of a group: its places are split by which
+// locals they need back, and then by the values of their constants.
+func (s *searcher) propose(g group) {
+	l := &s.layout
+	l.describe(s.stream, g.places[0], g.length)
+	if l.written > maxWritten {
+		return
+	}
+	s.sorted = append(s.sorted[:0], g.places...)
+	if l.written == 0 {
+		s.specialize(s.sorted, g.run, traffic{in: len(l.locals)})
+		return
+	}
+	keys := s.splits.resize(len(s.sorted))
+	clear(keys)
+	for _, slot := range l.locals {
+		if !slot.written {
+			continue
+		}
+		for i, p := range s.sorted {
+			enters, leaves := slot.flow(s.stream, p, g.length)
+			keys[i] = keys[i]<<1 | bit(enters) | bit(leaves)<<maxWritten
+		}
+	}
+	s.flows = append(s.flows[:0], s.splits.split(s.sorted)...)
+	for _, c := range s.flows {
+		entering := bits.OnesCount16(uint16(c.key))
+		t := traffic{len(l.locals) - l.written + entering, bits.OnesCount32(c.key >> maxWritten), l.written - entering}
+		if c.size > 1 && g.results()+t.out <= s.maxResults+maxSpills {
+			s.specialize(c.of(s.sorted), g.run, t)
+		}
+	}
+}
+
+func bit(set bool) uint32 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// specialize proposes one function for all the places, with a parameter for
+// each constant that varies, and then does the same for the places that agree
+// on the most repetitive of those constants.
+func (s *searcher) specialize(places []place, r run, t traffic) {
+	s.subsets = append(s.subsets[:0], places)
+	for len(s.subsets) > 0 {
+		places := dense.Pop(&s.subsets)
+		atEnd := s.price(places, r, t)
+		if len(s.slots) == 0 || len(places) == 2 {
+			continue
+		}
+		slot := atEnd
+		if slot < 0 {
+			slot = s.mostRepetitive(places)
+		}
+		if slot < 0 {
+			continue
+		}
+		s.loadConstants(places, slot)
+		for _, c := range s.splits.split(places) {
+			if c.size > 1 {
+				s.subsets = append(s.subsets, c.of(places))
+			}
+		}
+	}
+}
+
+// price records the candidate for places if it may pay, and leaves its constant
+// parameters in s.slots. One at an end of the run is better left outside:
+// price then records nothing and returns its distance, and otherwise -1.
+func (s *searcher) price(places []place, r run, t traffic) (atEnd int) {
+	p := places[0]
+	body := int(s.offset[p+place(r.length)] - s.offset[p])
+	s.slots = s.slots[:0]
+	for _, i := range s.layout.constants {
+		if s.varies(places, i) {
+			body += 2 - s.constants[s.operand[p+place(i)]].size
+			if s.twin(places, s.slots, i) < 0 {
+				s.slots = append(s.slots, i)
+			}
+		}
+	}
+	if n := len(s.slots); n > 0 && s.slots[n-1] == r.length-1 {
+		return r.length - 1
+	} else if n > 0 && s.slots[0] == 0 && !s.repeats(places, 0) {
+		return 0
+	}
+	params := t.in + len(s.slots) - r.low
+	spills := max(0, r.results()+t.out-s.maxResults)
+	gain := body - 2*(t.in+len(s.slots)+t.out+spills)
+	cost := body + funcOverhead + 2*(t.out+spills-r.low+min(t.private, 1)) + max(0, params-3) + body/128
+	if params <= maxParams && gain > shortCall && disjoint(places, r.length)*(gain-shortCall) > cost+s.margin {
+		f := s.found
+		f.list = append(f.list, candidate{uint32(len(f.places)), uint32(len(places)), int32(r.length), int32(gain), int32(cost)})
+		f.places = append(f.places, places...)
+	}
+	return -1
+}
+
+// repeats reports whether a later constant always equals the first of the run, which is at distance i.
+func (s *searcher) repeats(places []place, i int) bool {
+	return s.twin(places, s.layout.constants[1:], i) >= 0
+}
+
+// disjoint returns how many of the runs at places, which rise, can be taken together.
+func disjoint(places []place, length int) int {
+	n, free := 0, place(0)
+	for _, p := range places {
+		if p >= free {
+			n, free = n+1, p+place(length)
+		}
+	}
+	return n
+}
+
+// mostRepetitive returns the one of s.slots whose value the most pairs of places share, or -1.
+func (s *searcher) mostRepetitive(places []place) int {
+	if len(s.slots) == 1 {
+		return s.slots[0]
+	}
+	best, bestPairs := -1, 0
+	for _, slot := range s.slots {
+		s.loadConstants(places, slot)
+		pairs := 0
+		for _, c := range s.splits.count() {
+			pairs += int(c.size) * int(c.size-1) * s.constants[c.key].size
+		}
+		if pairs > bestPairs {
+			best, bestPairs = slot, pairs
+		}
+	}
+	return best
+}
+
+func (s *searcher) loadConstants(places []place, slot int) {
+	keys := s.splits.resize(len(places))
+	for i, p := range places {
+		keys[i] = s.operand[p+place(slot)]
+	}
+}
