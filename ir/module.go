@@ -13,6 +13,7 @@ type Module struct {
 	Legacy bool
 
 	bodies  []Body
+	usage   []Usage
 	unknown Summary
 }
 

@@ -8,6 +8,8 @@ type Summary struct {
 	GlobalsRead, GlobalsWritten GlobalSet
 	// NeverReturns says that every call traps, throws or runs forever.
 	NeverReturns bool
+	// Result says what a function with one result always returns.
+	Result Returned
 	// Size estimates the bytes of the lowered body.
 	Size int
 	// HasLoop and HasCall say what the body holds.
@@ -22,6 +24,7 @@ func (f *Func) summarize() (Summary, []CallSite) {
 	if s.HasLoop {
 		s.Effects = wasm.MayNotReturn
 	}
+	s.Result = f.returned()
 	var calls []CallSite
 	note := func(b Block, v Value) {
 		op := f.Op(v)

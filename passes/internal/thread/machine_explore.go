@@ -95,7 +95,7 @@ func (m *machine) explore() bool {
 // nodeFor returns the node of s, with its test settled if s knows the state.
 func (m *machine) nodeFor(s situation) node {
 	f, b := m.f, s.block
-	n := node{block: b, edges: f.Succs(b), isCopy: s.known != knowledge{}, fixed: !f.CanClone(b)}
+	n := node{block: b, edges: f.Succs(b), isCopy: s.known != knowledge{}, fixed: !f.CanClone(b), isPad: f.IsPad(b)}
 	state := m.testedState(b)
 	bits, known := s.known.get(state)
 	if !known {

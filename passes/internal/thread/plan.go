@@ -30,6 +30,7 @@ type node struct {
 	isCopy  bool
 	settled bool // it takes one of its block's edges, without a test
 	fixed   bool // it cannot be copied
+	isPad   bool
 }
 
 // plan is the graph that a loop will have once it is threaded.
@@ -58,6 +59,9 @@ func (p *plan) untangle(steps *int, fix func(cycle, entries []nodeID) ([][]nodeI
 				return false
 			}
 			entries := p.entries(cycle)
+			if slices.ContainsFunc(entries, func(n nodeID) bool { return p.nodes[n].isPad }) {
+				return false // a pad cannot begin a loop
+			}
 			if len(entries) == 1 {
 				regions = append(regions, without(cycle, entries))
 				continue
@@ -165,6 +169,9 @@ func (p *plan) copyNodes(side []nodeID) (copies []nodeID) {
 func (p *plan) route(limit int, steps *int) bool {
 	routed := 0
 	ok := p.untangle(steps, func(cycle, entries []nodeID) ([][]nodeID, bool) {
+		if slices.ContainsFunc(cycle, func(n nodeID) bool { return p.nodes[n].isPad }) {
+			return nil, false
+		}
 		routed += len(entries)
 		for _, n := range p.nodes {
 			for _, to := range n.succs {

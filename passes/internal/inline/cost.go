@@ -1,0 +1,166 @@
+package inline
+
+import (
+	"fmt"
+
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+const (
+	// maxValues keeps a caller within the engines' 50,000 locals, since each local holds a value.
+	maxValues = wasm.MaxLocals * 4 / 5
+	// functionBytes is what a function takes besides its code: its type, size, locals and end.
+	functionBytes = 4
+)
+
+var (
+	// maxCaller bounds, in bytes, a function that takes in its only callee.
+	// Engines are slow to compile larger ones, and allocate their registers badly.
+	maxCaller = tune("MAXCALLER", 100_000)
+	maxSingle = tune("MAXSINGLE", 100_000)
+	// foldable bounds the bytes that constant arguments are hoped to fold away.
+	foldable = tune("FOLDABLE", 60)
+
+	// What a call is worth at speed levels, in bytes.
+	callWorth       = tune("CALLW", 10)
+	loopCalleeWorth = tune("LCALLEEW", 40) // in a function that is itself called in a loop
+	loopWorth       = tune("LOOPW", 150)
+	nestWorth       = tune("NESTW", 250)
+	earlyExitBytes  = tune("EARLY", 40)
+	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
+	baseGrowth    = tune("BASEG", 500)
+	growthPercent = tune("GROWP", 30)
+	slack         = tune("SLACK", 0)
+)
+
+// verdict is why a call is inlined, or is not.
+type verdict uint8
+
+const (
+	recursive verdict = iota
+	pinned
+	callerFull
+	tooLarge
+
+	onlyCall // this and those after it are inlined
+	smaller
+	allCalls
+	faster
+	earlyExit
+)
+
+var verdicts = [...]struct{ counter, reason string }{
+	recursive:  {"", "not inlined: it is recursive"},
+	pinned:     {"", "not inlined: it is pinned"},
+	callerFull: {"", "not inlined: the caller would be too large"},
+	tooLarge:   {"", "not inlined: it would add more bytes than the call is worth"},
+	onlyCall:   {"inline/only-call", "inlined: this is its only call"},
+	smaller:    {"inline/smaller", "inlined: the copy is no larger than the call"},
+	allCalls:   {"inline/all-calls", "inlined: all its copies are smaller than the function and its calls"},
+	faster:     {"inline/faster", "inlined: the call is worth the bytes"},
+	earlyExit:  {"inline/early-exit", "its early exit alone is inlined"},
+}
+
+// decide reports whether to inline call. If so, in.callee is ready to be copied.
+func (in *inliner) decide(call ir.Value, at place) bool {
+	m, index := in.f.Module(), in.f.Instr(call).Func()
+	if !m.Lifted(index) {
+		return false
+	}
+	v, growth := in.weigh(call, at)
+	if in.w.Explains {
+		name := m.Funcs[index].Name
+		if name == "" {
+			name = fmt.Sprint(index)
+		}
+		in.w.Explain("call to %q (%d bytes, loop depth %d) %s", name, m.Summary(index).Size, at.depth, verdicts[v].reason)
+	}
+	if v < onlyCall {
+		return false
+	}
+	in.w.Count(verdicts[v].counter)
+	if v >= faster {
+		in.grown += growth
+	} else {
+		in.size += growth
+	}
+	if !m.Usage(index).Escapes {
+		in.f.Tie() // the callee may now be dropped
+	}
+	return true
+}
+
+func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
+	f, m, index := in.f, in.f.Module(), in.f.Instr(call).Func()
+	summary, usage := m.Summary(index), m.Usage(index)
+	switch {
+	case index == f.Index():
+		return recursive, 0
+	case in.w.Pinned != nil && in.w.Pinned(&m.Funcs[index]):
+		return pinned, 0
+	}
+	// share is this call's part of what is saved if every call is inlined.
+	share, worth := 0, in.worth(at, summary)
+	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
+		share = (summary.Size + functionBytes) / usage.Calls
+	}
+	alone := usage.Calls == 1 && share > 0 && in.takesOnlyCall(summary)
+	if usage.Calls == 1 && !alone || in.w.Compressed {
+		share = 0
+	}
+	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)
+	if hopeless && !alone && worth < loopWorth {
+		return tooLarge, 0
+	}
+	in.callee.load(m, index)
+	growth = in.callee.specialize(f, call)
+	switch {
+	case f.NumValues()+in.callee.NumValues() > maxValues || growth > 0 && in.size+in.grown+growth > maxCaller:
+		return callerFull, 0
+	case alone:
+		return onlyCall, growth
+	case growth <= slack:
+		return smaller, growth
+	case growth < share+slack:
+		return allCalls, growth
+	case worth > 0 && growth <= share+worth:
+		return faster, growth - share
+	case worth >= loopWorth:
+		if size, ok := in.callee.keepEarlyExit(earlyExitBytes); ok {
+			return earlyExit, size
+		}
+	}
+	return tooLarge, 0
+}
+
+// takesOnlyCall reports whether a function should move into its one caller.
+func (in *inliner) takesOnlyCall(callee *ir.Summary) bool {
+	return callee.Size <= maxSingle
+}
+
+// mayFold returns how many bytes of its callee the constant arguments of call might fold.
+func (in *inliner) mayFold(call ir.Value, worth int) int {
+	for _, arg := range in.f.Args(call) {
+		if _, ok := in.f.IntValue(arg); ok {
+			return foldable + worth
+		}
+	}
+	return 2 * localBytes * len(in.f.Args(call))
+}
+
+// worth returns the bytes that it is worth to be rid of a call.
+func (in *inliner) worth(at place, callee *ir.Summary) int {
+	if !in.w.Level.ForSpeed() || at.cold || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
+		return 0
+	}
+	switch {
+	case at.depth > 1:
+		return nestWorth
+	case at.depth == 1:
+		return loopWorth
+	case in.f.Module().Usage(in.f.Index()).InLoop:
+		return loopCalleeWorth
+	}
+	return callWorth
+}

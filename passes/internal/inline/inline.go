@@ -1,0 +1,106 @@
+// Package inline replaces calls with the bodies of their callees, and uses what
+// is known of the callees that stay.
+package inline
+
+import (
+	"slices"
+
+	"wopt/ir"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// Count finds how often each function is called. Without it, Run takes every callee to stay.
+func Count(_ *pass.Context, m *ir.Module) error {
+	m.CountCalls()
+	return nil
+}
+
+// Run inlines the calls in f that pay. It does not look at calls in the code
+// that it copies: they were weighed when their own function had its turn. That
+// also bounds recursion.
+func Run(w *pass.Worker, f *ir.Func) {
+	in := pass.Scratch[inliner](w)
+	if !in.findSites(w, f) {
+		return
+	}
+	for _, s := range in.blocks {
+		in.block(s)
+	}
+}
+
+type inliner struct {
+	w      *pass.Worker
+	f      *ir.Func
+	blocks []place
+	insts  []ir.Value
+
+	size, grown int // of f at first, and what inlining for speed has added
+	callee      callee
+	copier      copier
+}
+
+// place is a block that holds a direct call.
+type place struct {
+	block ir.Block
+	depth int  // of loops
+	cold  bool // it ends in a trap or a throw
+}
+
+func isDirectCall(op wasm.Op) bool { return op == wasm.Call || op == wasm.ReturnCall }
+
+// findSites lists the blocks with calls, the most deeply nested first: they get first claim on the budget.
+func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
+	in.w, in.f, in.blocks = w, f, in.blocks[:0]
+	isCall := func(v ir.Value) bool { return isDirectCall(f.Op(v)) && f.Module().Lifted(f.Instr(v).Func()) }
+	for _, b := range f.Blocks() {
+		if isCall(f.Term(b)) || slices.ContainsFunc(f.Insts(b), isCall) {
+			op := f.TermOp(b)
+			in.blocks = append(in.blocks, place{b, f.Loops().Depth(b), op == wasm.Unreachable || op == wasm.Throw || op == wasm.ThrowRef})
+		}
+	}
+	slices.SortStableFunc(in.blocks, func(a, b place) int { return b.depth - a.depth })
+	in.size, in.grown = f.Module().Summary(f.Index()).Size, 0
+	in.callee.loaded = false
+	return len(in.blocks) > 0
+}
+
+// block inlines the calls of one block. At the first, the rest of the block is
+// set aside, and is then appended to whichever block the last copy returns to.
+func (in *inliner) block(at place) {
+	f, b, aside := in.f, at.block, ir.NoBlock
+	in.insts = append(in.insts[:0], f.Insts(b)...)
+	for i, v := range in.insts {
+		if f.Op(v) != wasm.Call || !in.decide(v, at) {
+			if aside != ir.NoBlock {
+				f.Append(b, v)
+			}
+			continue
+		}
+		if aside == ir.NoBlock {
+			aside = f.NewBlock(b)
+			f.MoveTerm(b, aside)
+			f.SetInsts(b, in.insts[:i])
+		}
+		b = in.copier.inline(f, &in.callee, site{call: v, block: b})
+	}
+	if aside != ir.NoBlock {
+		f.MoveTerm(aside, b)
+	}
+	if call := f.Term(b); isDirectCall(f.Op(call)) && in.decide(call, at) {
+		in.terminator(b, call)
+	}
+}
+
+// terminator inlines a tail call, or a call that has handlers.
+func (in *inliner) terminator(b ir.Block, call ir.Value) {
+	f := in.f
+	if f.Op(call) == wasm.ReturnCall {
+		in.copier.inline(f, &in.callee, site{call: call, block: b, tail: true})
+		return
+	}
+	normal, unwind := f.Succs(b)[0], f.Succs(b)[1]
+	next, args := f.To(normal), slices.Clone(f.EdgeArgs(normal))
+	rest := in.copier.inline(f, &in.callee, site{call: call, block: b, pad: f.To(unwind), padArgs: slices.Clone(f.EdgeArgs(unwind))})
+	f.Jump(rest, next, args...)
+}
