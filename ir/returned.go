@@ -60,3 +60,7 @@ func (f *Func) KnownResult(call Value) Value {
 	}
 	return NoValue
 }
+
+// ForgetResult clears the Result in function f's summary, as a change of its
+// signature must. No other goroutine may be reading m.
+func (m *Module) ForgetResult(f wasm.FuncIdx) { m.bodies[f].summary.Result = Returned{} }

@@ -135,7 +135,7 @@ func (c *callee) keepEarlyExit(limit int) (size int, ok bool) {
 	head := ir.Entry
 	clear(c.copied)
 	for {
-		if c.Loops().Of(head) != ir.NoBlock || slices.ContainsFunc(c.Insts(head), c.unrepeatable) {
+		if c.copied[head] || c.Loops().Of(head) != ir.NoBlock || slices.ContainsFunc(c.Insts(head), c.unrepeatable) {
 			return 0, false
 		}
 		if c.copied[head] = true; c.only[head] == ir.NoEdge {

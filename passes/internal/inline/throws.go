@@ -23,7 +23,7 @@ func Throws(w *pass.Worker, f *ir.Func) {
 	t.f, t.throws = f, t.throws[:0]
 	for _, b := range f.Blocks() {
 		if f.TermOp(b) == wasm.Throw && f.Unwind(b) != ir.NoEdge {
-			t.throws = append(t.throws, b)
+			t.throws = append(t.throws, f.Term(b))
 		}
 	}
 	if len(t.throws) == 0 {
@@ -32,7 +32,8 @@ func Throws(w *pass.Worker, f *ir.Func) {
 	t.uses, t.bodies = f.CountUses(t.uses), dense.Cleared(t.bodies, f.NumBlocks())
 	t.cloner.Reset(f)
 	changed := false
-	for _, b := range t.throws {
+	for _, throw := range t.throws {
+		b := f.BlockOf(throw)
 		if path := t.pathToHandler(b); path != nil {
 			t.branch(b, path)
 			w.Count("throws/branch")
@@ -46,7 +47,7 @@ func Throws(w *pass.Worker, f *ir.Func) {
 
 type thrower struct {
 	f      *ir.Func
-	throws []ir.Block
+	throws []ir.Value
 	uses   []uint32
 	bodies []ir.Block // by handler: its code after the catch, once split off
 	cloner ir.Cloner
@@ -98,7 +99,9 @@ func (t *thrower) branch(b ir.Block, path []ir.Edge) {
 	f.Attach(e, caught)
 	catch := f.Insts(caught)[0]
 	for i := range f.NumResults(catch) - 1 {
-		f.Replace(f.Result(catch, i), payload[i])
+		result := f.Result(catch, i)
+		f.Replace(result, f.AddParam(caught, f.Type(result)))
+		f.AddEdgeArg(e, payload[i])
 	}
 	f.SetInsts(caught, nil)
 }

@@ -190,10 +190,10 @@ func (j *jumper) byBranches(e ir.Edge) skip {
 	}
 	for earlier, left := e, maxLookBack; earlier != ir.NoEdge && left > 0; left-- {
 		if f.TermOp(f.From(earlier)) == wasm.BrIf {
-			switch known := along(f, earlier); {
-			case known.implies(f, test):
+			switch holds := along(f, earlier); {
+			case holds.implies(f, test):
 				return skip{in: e, out: f.Succs(b)[0], cost: j.sizeWithout(b, condition)}
-			case known.implies(f, test.not()):
+			case holds.implies(f, test.not()):
 				return skip{in: e, out: f.Succs(b)[1], cost: j.sizeWithout(b, condition)}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wopt/ir"
+	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 
@@ -47,7 +48,7 @@ func (k *knowledge) add(b binding) {
 // situation is a block with what is known on entry to it.
 type situation struct {
 	block ir.Block
-	known knowledge
+	facts knowledge
 }
 
 // explore makes the plan: a node for each situation that can arise in the loop.
@@ -57,11 +58,11 @@ func (m *machine) explore() bool {
 	p.reset()
 	var situations []situation
 	ids := map[situation]nodeID{}
-	enter := func(e ir.Edge, known knowledge) nodeID {
+	enter := func(e ir.Edge, facts knowledge) nodeID {
 		if !m.inside.has(f.To(e)) {
 			return noNode
 		}
-		s := situation{f.To(e), m.carry(e, known)}
+		s := situation{f.To(e), m.carry(e, facts)}
 		if _, ok := ids[s]; !ok {
 			situations = append(situations, s)
 			ids[s] = nodeID(len(situations))
@@ -81,7 +82,7 @@ func (m *machine) explore() bool {
 		for j, learned := range m.learn(s, n.edges) {
 			n.succs[j] = enter(n.edges[j], learned)
 			if n.succs[j] != noNode {
-				n.size -= m.settingSize(n.edges[j], situations[n.succs[j]-1].known)
+				n.size -= m.settingSize(n.edges[j], situations[n.succs[j]-1].facts)
 			}
 		}
 		p.nodes, p.size = append(p.nodes, n), p.size+n.size
@@ -95,15 +96,15 @@ func (m *machine) explore() bool {
 // nodeFor returns the node of s, with its test settled if s knows the state.
 func (m *machine) nodeFor(s situation) node {
 	f, b := m.f, s.block
-	n := node{block: b, edges: f.Succs(b), isCopy: s.known != knowledge{}, fixed: !f.CanClone(b), isPad: f.IsPad(b)}
+	n := node{block: b, edges: f.Succs(b), isCopy: s.facts != knowledge{}, fixed: !f.CanClone(b), isPad: f.IsPad(b)}
 	state := m.testedState(b)
-	bits, known := s.known.get(state)
-	if !known {
+	bits, settled := s.facts.get(state)
+	if !settled {
 		n.size, n.succs = f.BlockSize(b), make([]nodeID, len(n.edges))
 		return n
 	}
 	condition := f.Arg(f.Term(b), 0)
-	bits, _ = derive(f, condition, state, bits)
+	bits = derive(f, condition, state, bits)
 	n.edges, n.succs, n.settled = []ir.Edge{f.Taken(b, uint32(bits))}, make([]nodeID, 1), true
 	for _, v := range f.Insts(b) {
 		if m.stateIn(v) != state {
@@ -124,9 +125,9 @@ func (m *machine) nodeFor(s situation) node {
 }
 
 // settingSize returns the bytes that e spends on states which its target will know anyway.
-func (m *machine) settingSize(e ir.Edge, known knowledge) (size int) {
+func (m *machine) settingSize(e ir.Edge, facts knowledge) (size int) {
 	f := m.f
-	for _, b := range known {
+	for _, b := range facts {
 		if b.param != ir.NoValue && f.BlockOf(b.param) == f.To(e) {
 			if arg := f.EdgeArg(e, f.ParamIndex(b.param)); f.IsConst(arg) {
 				size += f.Instr(arg).Size() + stateSetBytes
@@ -137,12 +138,12 @@ func (m *machine) settingSize(e ir.Edge, known knowledge) (size int) {
 }
 
 // carry returns what is known, and still matters, on the far side of e.
-func (m *machine) carry(e ir.Edge, known knowledge) (next knowledge) {
+func (m *machine) carry(e ir.Edge, facts knowledge) (next knowledge) {
 	f, to := m.f, m.f.To(e)
 	if !f.CanClone(to) {
 		return next
 	}
-	for _, b := range known {
+	for _, b := range facts {
 		if b.param != ir.NoValue && f.BlockOf(b.param) != to && m.web.isLive(b.param, to) {
 			next.add(b)
 		}
@@ -154,8 +155,8 @@ func (m *machine) carry(e ir.Edge, known knowledge) (next knowledge) {
 		arg := f.EdgeArg(e, i)
 		bits, ok := f.IntValue(arg)
 		if state := m.passedState(arg); state != ir.NoValue {
-			if bits, ok = known.get(state); ok {
-				bits, _ = derive(f, arg, state, bits)
+			if bits, ok = facts.get(state); ok {
+				bits = derive(f, arg, state, bits)
 			}
 		}
 		if ok {
@@ -169,9 +170,9 @@ func (m *machine) carry(e ir.Edge, known knowledge) (next knowledge) {
 // unknown state pins it on an edge that only one value takes.
 func (m *machine) learn(s situation, edges []ir.Edge) []knowledge {
 	f, b := m.f, s.block
-	learned := slices.Repeat([]knowledge{s.known}, len(edges))
+	learned := slices.Repeat([]knowledge{s.facts}, len(edges))
 	state := m.testedState(b)
-	if _, known := s.known.get(state); known || state == ir.NoValue {
+	if _, settled := s.facts.get(state); settled || state == ir.NoValue {
 		return learned
 	}
 	pin := func(i int, v ir.Value, bits uint64) {
@@ -181,8 +182,8 @@ func (m *machine) learn(s situation, edges []ir.Edge) []knowledge {
 	}
 	if f.TermOp(b) == wasm.BrIf {
 		for i, e := range edges {
-			if r := along(f, e); r.holds == equal && r.y == ir.NoValue {
-				pin(i, r.x, r.bits)
+			if r := along(f, e); r.holds == known.Equal && f.IsConst(r.y) {
+				pin(i, r.x, f.Instr(r.y).Bits)
 			}
 		}
 		return learned
@@ -207,7 +208,7 @@ func solve(f *ir.Func, v, state ir.Value, bits uint64) (uint64, bool) {
 	switch f.Op(v) {
 	case wasm.I32Add, wasm.I32Sub, wasm.I64Add, wasm.I64Sub:
 		if f.Arg(v, 0) == state && f.IsConst(f.Arg(v, 1)) {
-			offset, _ := derive(f, v, state, 0)
+			offset := derive(f, v, state, 0)
 			return (bits - offset) & ir.AllOnes(f.Type(v)), true
 		}
 	}

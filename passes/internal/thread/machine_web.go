@@ -78,8 +78,8 @@ func choice(f *ir.Func, v ir.Value) (condition, yes, no ir.Value, ok bool) {
 	for at, left := v, maxChain; left > 0; left-- {
 		whenTrue, whenFalse, ok := twoValues(f, at)
 		if ok {
-			a, _ := derive(f, v, at, whenTrue)
-			b, _ := derive(f, v, at, whenFalse)
+			a := derive(f, v, at, whenTrue)
+			b := derive(f, v, at, whenFalse)
 			if condition = at; f.Op(at) == wasm.Select {
 				condition = f.Arg(at, 2)
 			}

@@ -2,7 +2,7 @@ package thread
 
 import (
 	"wopt/ir"
-	"wopt/passes/internal/trial"
+	"wopt/passes/internal/fold"
 )
 
 // maxChain bounds the instructions between a value and a test of it.
@@ -22,13 +22,10 @@ func source(f *ir.Func, v ir.Value) ir.Value {
 
 // soleInput returns the operand of the integer op v, if any other is a constant.
 func soleInput(f *ir.Func, v ir.Value) (ir.Value, bool) {
+	if o := fold.Describe(f.Op(v)); !o.Kind.OnIntegers() || o.Vector || f.Op(v).Info().Effects != 0 {
+		return ir.NoValue, false
+	}
 	args := f.Args(v)
-	if len(args) == 0 || len(args) > 2 {
-		return ir.NoValue, false
-	}
-	if _, folds := trial.Fold(f.Op(v), 1, 1); !folds {
-		return ir.NoValue, false
-	}
 	if len(args) == 1 || f.IsConst(args[1]) {
 		return args[0], true
 	}
@@ -36,15 +33,12 @@ func soleInput(f *ir.Func, v ir.Value) (ir.Value, bool) {
 }
 
 // derive computes v when from, one of the values that source passes, has the given bits.
-func derive(f *ir.Func, v, from ir.Value, bits uint64) (uint64, bool) {
+func derive(f *ir.Func, v, from ir.Value, bits uint64) uint64 {
 	if v == from {
-		return bits, true
+		return bits
 	}
 	input, _ := soleInput(f, v)
-	x, ok := derive(f, input, from, bits)
-	if !ok {
-		return 0, false
-	}
+	x := derive(f, input, from, bits)
 	operand := func(arg ir.Value) uint64 {
 		if arg == input {
 			return x
@@ -53,7 +47,8 @@ func derive(f *ir.Func, v, from ir.Value, bits uint64) (uint64, bool) {
 		return c
 	}
 	args := f.Args(v)
-	return trial.Fold(f.Op(v), operand(args[0]), operand(args[len(args)-1]))
+	result, _ := fold.Describe(f.Op(v)).Scalar(operand(args[0]), operand(args[len(args)-1]))
+	return result
 }
 
 func isParamOf(f *ir.Func, v ir.Value, b ir.Block) bool {

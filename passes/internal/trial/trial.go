@@ -5,6 +5,7 @@ package trial
 import (
 	"wopt/internal/dense"
 	"wopt/ir"
+	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 
@@ -56,7 +57,8 @@ func (t *Values) compute(v ir.Value) (uint64, bool) {
 		}
 		return t.Get(args[1])
 	}
-	if len(args) == 0 || len(args) > 2 {
+	operation := fold.Describe(op)
+	if !operation.Kind.OnIntegers() || operation.Vector {
 		return 0, false
 	}
 	a, ok := t.Get(args[0])
@@ -67,7 +69,7 @@ func (t *Values) compute(v ir.Value) (uint64, bool) {
 	if !ok {
 		return 0, false
 	}
-	return Fold(op, a, b)
+	return operation.Scalar(a, b)
 }
 
 // Taken returns the one edge that b's terminator can take, or NoEdge.
