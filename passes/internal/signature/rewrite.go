@@ -20,6 +20,9 @@ func rewrite(c *pass.Context, m *ir.Module, shapes []*shape) error {
 	for _, index := range changed {
 		if shapes[index] != nil {
 			m.ForgetResult(index)
+		} else if !m.Usage(index).Live() {
+			// It is about to lose its body, so no input body that calls it may come back.
+			m.Funcs[index].Origin = wasm.FuncOrigin{Reshaped: true}
 		}
 	}
 	bodies := make([]ir.Body, len(changed))

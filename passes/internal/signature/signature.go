@@ -84,6 +84,7 @@ func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *s
 	if fn.Origin.Known {
 		fn.Origin = s.reshaped(fn.Origin)
 	}
+	fn.Origin.Reshaped = true
 	for _, p := range s.params {
 		if p.uses == 0 {
 			w.Count("signatures/unused-parameter")

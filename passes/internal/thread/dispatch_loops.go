@@ -18,6 +18,8 @@ type loopCopier struct {
 	copies []ir.Block   // by block
 	edges  []attachment // to make once all is cloned
 	cloner ir.Cloner
+	// earliest is, by block, the first place in the sketch of a chosen header that direct edges lead to.
+	earliest []int
 }
 
 type loopFacts struct {
@@ -40,7 +42,8 @@ func (d *dispatcher) copyLoops() {
 	c, f := &d.loops, d.f
 	d.sketchGraph()
 	d.measureLoops()
-	if !d.chooseLoops() {
+	d.chooseLoops()
+	if !d.dropEntangled() {
 		return
 	}
 	c.cloner.Reset(f)
@@ -116,8 +119,8 @@ func (d *dispatcher) measureLoops() {
 	}
 }
 
-// chooseLoops picks the outermost loops that are small enough, and reports whether there are any.
-func (d *dispatcher) chooseLoops() (found bool) {
+// chooseLoops picks the outermost loops that are small enough.
+func (d *dispatcher) chooseLoops() {
 	c := &d.loops
 	loops := c.sketch.Loops()
 	c.chosen = dense.Cleared(c.chosen, d.f.NumBlocks())
@@ -129,15 +132,46 @@ func (d *dispatcher) chooseLoops() (found bool) {
 		case facts.barred || facts.size > maxLoopCopy:
 			d.w.Explain("dispatch loop: a cycle of %d bytes stays: it is too large, or cannot be copied", facts.size)
 		default:
-			c.chosen[h], found = h, true
-			d.w.Count("dispatch/loop")
-			d.w.Explain("dispatch loop: a cycle of %d bytes is copied into a real loop", facts.size)
+			c.chosen[h] = h
 		}
 	}
 	for _, b := range c.sketch.Blocks() {
 		c.chosen[b] = c.chosen[loops.Of(b)]
 	}
-	return found
+}
+
+// dropEntangled gives up each loop from which direct edges lead to its own
+// header or an earlier one: its copy would close a cycle that the hub can enter
+// anywhere. It reports whether any loop is left.
+func (d *dispatcher) dropEntangled() (left bool) {
+	f, c := d.f, &d.loops
+	dom, sketched := f.Dominators(), c.sketch.Dominators()
+	c.earliest = dense.Cleared(c.earliest, f.NumBlocks())
+	for _, b := range slices.Backward(f.Blocks()) {
+		c.earliest[b] = f.NumBlocks()
+		h := c.chosen[b]
+		if h == b {
+			c.earliest[b] = sketched.Place(b)
+		}
+		for _, e := range f.Succs(b) {
+			if to := f.To(e); dom.Place(to) > dom.Place(b) {
+				c.earliest[b] = min(c.earliest[b], c.earliest[to])
+				if h != ir.NoBlock && c.chosen[to] != h && c.earliest[to] <= sketched.Place(h) {
+					c.facts[h].barred = true
+				}
+			}
+		}
+	}
+	for _, b := range c.sketch.Blocks() {
+		if h := c.chosen[b]; c.facts[h].barred {
+			c.chosen[b] = ir.NoBlock
+		} else if h == b {
+			left = true
+			d.w.Count("dispatch/loop")
+			d.w.Explain("dispatch loop: a cycle of %d bytes is copied into a real loop", c.facts[h].size)
+		}
+	}
+	return left
 }
 
 func (d *dispatcher) copyBlock(b ir.Block) {
