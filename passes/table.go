@@ -5,10 +5,13 @@ import (
 	"wopt/passes/internal/dedup"
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
+	"wopt/passes/internal/inline"
 	"wopt/passes/internal/number"
 	"wopt/passes/internal/outline"
+	"wopt/passes/internal/signature"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
+	"wopt/passes/internal/thread"
 	"wopt/passes/pass"
 )
 
@@ -29,12 +32,21 @@ var (
 )
 
 // The passes over a module in SSA form.
-var ()
+var (
+	signaturesPass = listed(Pass{Name: "signatures", Summary: "remove constant and unused parameters and unused results, where all callers are known", Module: signature.Run})
+	callsPass      = listed(Pass{Name: "count-calls", Summary: "find how often each function is called, which inlining needs to know", Module: inline.Count})
+)
 
 // The passes over one function.
 var (
-	cleanupPass = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
-	tailsPass   = listed(Pass{Name: "tails", Summary: "merge the equal ends of blocks that go to the same place", Func: tails.Run})
+	tailsPass    = listed(Pass{Name: "tails", Summary: "merge the equal ends of blocks that go to the same place", Func: tails.Run})
+	cleanupPass  = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
+	dispatchPass = listed(Pass{Name: "dispatch", Summary: "make jumps through a dispatch loop direct, and its small cycles real loops", Func: thread.Dispatch})
+	threadPass   = listed(Pass{Name: "thread", Summary: "let jumps skip the tests that they settle", Func: thread.Jumps})
+	machinesPass = listed(Pass{Name: "machines", Summary: "send each state of a state machine straight to the next", Func: thread.Machines})
+	inlinePass   = listed(Pass{Name: "inline", Summary: "replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
+	resultsPass  = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
+	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
 )
 
 // Pipeline returns the passes that a level runs, in order.
@@ -53,12 +65,15 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
-	add(true, cleanupPass)
+	add(true, cleanupPass, dispatchPass.then(cleanupPass))
 
 	// Across functions.
+	across := s.Level != pass.O1
+	add(across, signaturesPass, callsPass, resultsPass, inlinePass, throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
+	add(across, threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
-	add(s.Level != pass.O1, tailsPass.then(cleanupPass))
+	add(across, cleanupPass, tailsPass.then(cleanupPass))
 
 	// After lowering.
 	add(true, dedupPass, sweepPass)

@@ -14,24 +14,24 @@ const (
 	functionBytes = 4
 )
 
-var (
+const (
 	// maxCaller bounds, in bytes, a function that takes in its only callee.
 	// Engines are slow to compile larger ones, and allocate their registers badly.
-	maxCaller = tune("MAXCALLER", 100_000)
-	maxSingle = tune("MAXSINGLE", 100_000)
+	maxCaller = 100_000
+	maxSingle = 100_000
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
-	foldable = tune("FOLDABLE", 60)
+	foldable = 60
 
 	// What a call is worth at speed levels, in bytes.
-	callWorth       = tune("CALLW", 10)
-	loopCalleeWorth = tune("LCALLEEW", 40) // in a function that is itself called in a loop
-	loopWorth       = tune("LOOPW", 150)
-	nestWorth       = tune("NESTW", 250)
-	earlyExitBytes  = tune("EARLY", 40)
+	callWorth       = 10
+	loopCalleeWorth = 40 // in a function that is itself called in a loop
+	loopWorth       = 150
+	nestWorth       = 250
+	earlyExitBytes  = 40
 	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
-	baseGrowth    = tune("BASEG", 500)
-	growthPercent = tune("GROWP", 30)
-	slack         = tune("SLACK", 0)
+	baseGrowth    = 500
+	growthPercent = 30
+	slack         = 0
 )
 
 // verdict is why a call is inlined, or is not.

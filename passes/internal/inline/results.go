@@ -39,7 +39,7 @@ func onlyTraps(f *ir.Func, b ir.Block) bool {
 	return len(f.Insts(b)) == 0 && f.TermOp(b) == wasm.Unreachable
 }
 
-var returnedArgs = tune("RETARG", 0)
+const returnedArgs = 0
 
 // replaceResult leaves a returned argument alone unless it is a constant: to
 // take it from the stack is shorter and faster than to keep it across the call.

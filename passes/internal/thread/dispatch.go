@@ -63,15 +63,21 @@ func (d *dispatcher) findHubs() []ir.Block {
 	f := d.f
 	d.hubs = d.hubs[:0]
 	for _, b := range f.Blocks() {
-		if f.TermOp(b) != wasm.BrTable || len(d.hubs) == maxHubs {
-			continue
-		}
-		index := source(f, f.Arg(f.Term(b), 0))
-		if isParamOf(f, index, b) && len(f.Insts(b)) <= maxChain && f.Loops().Of(b) == b {
+		if len(d.hubs) < maxHubs && selectorOf(f, b) != ir.NoValue && f.Loops().Of(b) == b {
 			d.hubs = append(d.hubs, b)
 		}
 	}
 	return d.hubs
+}
+
+// selectorOf returns the parameter on which b switches, if it does little else, or NoValue.
+func selectorOf(f *ir.Func, b ir.Block) ir.Value {
+	if f.TermOp(b) == wasm.BrTable && len(f.Insts(b)) <= maxChain {
+		if selector := source(f, f.Arg(f.Term(b), 0)); isParamOf(f, selector, b) {
+			return selector
+		}
+	}
+	return ir.NoValue
 }
 
 // findJumps fills in jumps and exit, and reports whether there are any.
@@ -95,8 +101,8 @@ func (d *dispatcher) findJumps() bool {
 // that, or any instruction of the hub, is unknown.
 func (d *dispatcher) run(e ir.Edge) ir.Edge {
 	f := d.f
-	selector := source(f, f.Arg(f.Term(d.hub), 0))
-	if !isParamOf(f, selector, d.hub) {
+	selector := selectorOf(f, d.hub)
+	if selector == ir.NoValue {
 		return ir.NoEdge
 	}
 	bits, ok := f.IntValue(f.EdgeArg(e, f.ParamIndex(selector)))

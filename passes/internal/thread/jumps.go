@@ -18,12 +18,12 @@ const (
 )
 
 // The bytes that a skipped test saves, or is worth.
-var (
-	constantEdgeBytes = tune("CEDGE", 3) // the constant need no longer be set
-	deadTestBytes     = tune("DTEST", 4)
-	skipWorth         = tune("SKIP", 8) // at speed levels
-	loopSkipWorth     = tune("LSKIP", 40)
-	labelBytes        = tune("LABEL", 0)
+const (
+	constantEdgeBytes = 3 // the constant need no longer be set
+	deadTestBytes     = 4
+	skipWorth         = 8 // at speed levels
+	loopSkipWorth     = 40
+	labelBytes        = 0
 )
 
 // Jumps lets an edge skip the test in the block that it enters, when its

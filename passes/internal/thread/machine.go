@@ -13,8 +13,10 @@ const (
 	// machineRounds lets machines that are nested in each other be threaded in turn.
 	machineRounds = 2
 	// The search may take baseSteps, and stepsPerValue for each value of the function.
-	baseSteps     = 200_000
-	stepsPerValue = 8
+	baseSteps     = 20_000
+	stepsPerValue = 4
+	// untangleSteps is what it may take besides to make one plan reducible.
+	untangleSteps = 400_000
 )
 
 // Machines threads state machines: loops that switch on a value, by a table or
@@ -84,13 +86,14 @@ func (m *machine) round() (changed bool) {
 // tryLoopsAround tries each loop that carries the state tested in b, the outermost first.
 func (m *machine) tryLoopsAround(b ir.Block, state ir.Value) bool {
 	m.web.counts = m.f.TermOp(b) == wasm.BrTable
-	m.gatherWeb(state, func(ir.Block) bool { return true })
+	m.gatherWeb(state, func(p ir.Value) bool {
+		b := m.f.BlockOf(p)
+		return int(p) < len(m.seen) && !m.seen[p] && m.loops.Of(b) != ir.NoBlock
+	})
 	var headers []ir.Block
 	for _, p := range m.web.params {
-		if int(p) < len(m.seen) {
-			m.seen[p] = true
-		}
-		if h := m.f.BlockOf(p); m.isOriginal(h) && m.loops.Of(h) == h && m.loops.Contains(h, b) && !slices.Contains(headers, h) {
+		m.seen[p] = true
+		if h := m.f.BlockOf(p); m.loops.Of(h) == h && m.loops.Contains(h, b) && !slices.Contains(headers, h) && !m.resumes(h) {
 			headers = append(headers, h)
 		}
 	}
@@ -99,6 +102,27 @@ func (m *machine) tryLoopsAround(b ir.Block, state ir.Value) bool {
 	}
 	slices.SortFunc(headers, func(x, y ir.Block) int { return m.loops.Depth(x) - m.loops.Depth(y) })
 	return slices.ContainsFunc(headers, func(h ir.Block) bool { return m.steps > 0 && m.try(h, state) })
+}
+
+// resumes reports whether h is a hub with an unknown first selector, whose
+// other edges are all plain jumps. Dispatch has done what can be done for it.
+func (m *machine) resumes(h ir.Block) bool {
+	f := m.f
+	selector := selectorOf(f, h)
+	if selector == ir.NoValue {
+		return false
+	}
+	unknown, choices := false, false
+	for _, e := range f.Preds(h) {
+		switch arg, from := f.EdgeArg(e, f.ParamIndex(selector)), f.From(e); {
+		case f.IsConst(arg):
+		case m.isOriginal(from) && m.loops.Contains(h, from):
+			choices = true
+		default:
+			unknown = true
+		}
+	}
+	return unknown && !choices
 }
 
 func (m *machine) isOriginal(b ir.Block) bool { return int(b) < len(m.done) }
@@ -111,7 +135,7 @@ func (m *machine) try(header ir.Block, state ir.Value) bool {
 	for _, b := range m.blocks {
 		before += m.f.BlockSize(b)
 	}
-	m.gatherWeb(state, m.inside.has)
+	m.gatherWeb(state, func(p ir.Value) bool { return m.inside.has(m.f.BlockOf(p)) })
 	m.unfoldChoices()
 	m.findLiveStates()
 	if reason := m.price(before); reason != "" {
@@ -158,9 +182,9 @@ func (m *machine) gatherLoop(header ir.Block) bool {
 }
 
 // What it is worth at speed levels, in bytes, to skip a switch in one state.
-var (
-	tableWorth = tune("TABLEW", 300)
-	testWorth  = tune("TESTW", 30)
+const (
+	tableWorth = 300
+	testWorth  = 30
 )
 
 // maxGrowth bounds what threading adds to one loop, in bytes.
@@ -182,11 +206,13 @@ func (m *machine) price(before int) (reason string) {
 	if p.size > limit {
 		return "the copies are too large"
 	}
-	if p.split(limit, &m.steps) {
+	steps := untangleSteps
+	defer func() { m.steps -= (untangleSteps - steps) * baseSteps / (4 * untangleSteps) }()
+	if p.split(limit, &steps) {
 		return ""
 	}
 	// Lowering can still send the edges into a tangle through a table of its own.
-	if m.w.Level.ForSpeed() && m.explore() && p.route(limit, &m.steps) {
+	if again := untangleSteps / 4; m.w.Level.ForSpeed() && m.explore() && p.route(limit, &again) {
 		m.w.Count("machines/routed")
 		return ""
 	}

@@ -28,8 +28,8 @@ type liveState struct {
 	param ir.Value
 }
 
-// gatherWeb walks back from state, through the blocks that within accepts.
-func (m *machine) gatherWeb(state ir.Value, within func(ir.Block) bool) {
+// gatherWeb walks back from state, through the parameters that within accepts.
+func (m *machine) gatherWeb(state ir.Value, within func(param ir.Value) bool) {
 	f, w := m.f, &m.web
 	w.params, w.chosenInLoop = w.params[:0], false
 	w.holds.reset()
@@ -48,7 +48,7 @@ func (m *machine) gatherWeb(state ir.Value, within func(ir.Block) bool) {
 			}
 			continue
 		}
-		if within(b) {
+		if within(v) {
 			w.holds.add(v)
 			w.params = append(w.params, v)
 			m.followEdges(v)
