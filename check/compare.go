@@ -4,19 +4,117 @@
 package check
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
+	"wopt/check/internal/engine"
+	"wopt/check/internal/link"
 	"wopt/wasm"
 )
 
 // Compare checks the binary modules a and b against each other. A difference
 // is a verdict, not an error: an error means bad input or a cancelled context.
 func Compare(ctx context.Context, a, b []byte, o Options) (*Report, error) {
-	return CompareModules(ctx, nil, nil, o)
+	first, err := wasm.Decode(a)
+	if err != nil {
+		return nil, fmt.Errorf("the first module: %w", err)
+	}
+	second, err := wasm.Decode(b)
+	if err != nil {
+		return nil, fmt.Errorf("the second module: %w", err)
+	}
+	if o.Effort == Deep {
+		return nil, errors.New("a deep check needs to know where each function came from; use CompareModules")
+	}
+	return CompareModules(ctx, first, second, o)
 }
 
-// CompareModules is Compare for valid modules that are already decoded. It
-// changes neither.
+// CompareModules is Compare for modules that are already decoded. It changes neither.
 func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report, error) {
-	return &Report{Version: ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed, Reason: "this build has no engine"}, ctx.Err()
+	featuresA, err := wasm.Validate(a)
+	if err != nil {
+		return nil, fmt.Errorf("the first module: %w", err)
+	}
+	featuresB, err := wasm.Validate(b)
+	if err != nil {
+		return nil, fmt.Errorf("the second module: %w", err)
+	}
+	o.Optimized = o.Optimized || o.Effort == Deep
+	s := newSession(ctx, a, b, featuresA|featuresB, o)
+	defer s.close()
+	err = s.run()
+	if cannot, ok := errors.AsType[cannotRun](err); ok && ctx.Err() == nil {
+		s.report.Verdict, s.report.Reason = NotChecked, cannot.Error()
+		return s.report, nil
+	}
+	if err != nil && !errors.Is(err, errFound) || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	s.conclude()
+	return s.report, nil
+}
+
+// cannotRun is a limit of the engine or of the mock host, not a fault in the input.
+type cannotRun struct{ error }
+
+// errFound ends a session whose report holds a difference.
+var errFound = errors.New("found a difference")
+
+func (s *session) run() (err error) {
+	pair, mismatch := link.Match(s.a, s.b, !s.Optimized)
+	if s.pair = pair; mismatch != nil {
+		s.report.Difference = &Difference{
+			Kind: InInterface, Where: mismatch.Where, A: mismatch.A, B: mismatch.B, Repeat: &Scenario{Version: ScenarioVersion},
+		}
+		return errFound
+	}
+	if s.world, err = s.WASI.world(); err != nil {
+		return err
+	}
+	if err := s.checkFeatures(); err != nil {
+		return err
+	}
+	stages := []func() error{s.runScenario}
+	if s.Calls >= 0 {
+		stages = append(stages, s.runCommand, s.exploreExports)
+	}
+	if s.Calls >= 0 && s.Effort == Deep {
+		stages = append(stages, s.exploreFunctions)
+	}
+	for _, stage := range stages {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) checkFeatures() error {
+	if lacking := s.features & engine.NodeLacks; lacking != 0 {
+		return cannotRun{fmt.Errorf("neither wazero nor Node can run %s", lacking)}
+	}
+	if lacking := s.features & engine.WazeroLacks; lacking != 0 && s.Engine != Node {
+		return cannotRun{fmt.Errorf("wazero cannot run %s; use --engine=node", lacking)}
+	}
+	return nil
+}
+
+func (s *session) conclude() {
+	r := s.report
+	r.Reached = s.coverage(s.reached, nil)
+	switch {
+	case r.Difference != nil:
+		r.Verdict = Different
+	case r.Calls > 0 || s.instantiated && r.Unfinished == Unfinished{}:
+		r.Verdict = NoDifference
+	case r.Unfinished == Unfinished{}:
+		r.Verdict, r.Reason = Inconclusive, "nothing was run"
+	default:
+		r.Verdict, r.Reason = Inconclusive, r.Unfinished.String()
+		if r.HostCalls > 0 {
+			r.Reason += ", with no difference in " + count(r.HostCalls, "host call")
+		}
+	}
 }

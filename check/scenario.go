@@ -41,13 +41,14 @@ type RunWASI struct {
 	loaded *WASI
 }
 
-// Call is one call, after the writes that set it up. It names an Export; or a
-// Table and a Slot in it; or, in a deep check, a Function.
+// Call is one call, after the writes that set it up. It names an Export; a
+// Table and a Slot in it; an Escaped function; or, in a deep check, a Function.
 type Call struct {
 	Export string `json:"export,omitempty"`
 	// Table is an export's name, or an import's as "module.name".
 	Table    string        `json:"table,omitempty"`
 	Slot     *uint32       `json:"slot,omitempty"`
+	Escaped  *uint32       `json:"escaped,omitempty"`  // counts the references handed to the host, from 0
 	Function *wasm.FuncIdx `json:"function,omitempty"` // of the first module
 	Args     []Value       `json:"args,omitempty"`
 	Writes   []Write       `json:"writes,omitempty"`
@@ -107,16 +108,21 @@ func (s *Scenario) Encode() []byte {
 
 // String returns the call on one line, without its set-up.
 func (c Call) String() string {
-	target := printable(c.Export)
-	switch {
-	case c.Function != nil:
-		target = fmt.Sprintf("function %d", *c.Function)
-	case c.Slot != nil:
-		target = fmt.Sprintf("%s[%d]", printable(c.Table), *c.Slot)
-	}
 	args := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		args[i] = printable(string(arg))
 	}
-	return target + "(" + strings.Join(args, ", ") + ")"
+	return c.target() + "(" + strings.Join(args, ", ") + ")"
+}
+
+func (c Call) target() string {
+	switch {
+	case c.Function != nil:
+		return fmt.Sprintf("function %d", *c.Function)
+	case c.Escaped != nil:
+		return fmt.Sprintf("escaped function %d", *c.Escaped)
+	case c.Slot != nil:
+		return fmt.Sprintf("%s[%d]", printable(c.Table), *c.Slot)
+	}
+	return printable(c.Export)
 }

@@ -1,0 +1,121 @@
+package check
+
+import (
+	"math"
+	"slices"
+
+	"wopt/check/internal/machine"
+)
+
+// confirmFuel bounds the interpreter's second opinion, to about a minute.
+const confirmFuel = 4e9
+
+func (s *session) newGame(t trial, compiled bool) (*game, error) {
+	r, err := s.rig(rigKey{t.variant, compiled})
+	return &game{session: s, rig: r, trial: t, most: math.MaxUint64}, err
+}
+
+// attempt plays a trial in the engine that suits its length, and counts it in
+// the report. If it shows a difference, the error is errFound.
+func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
+	if _, err := s.instrumented(t.variant); err != nil {
+		return nil, err
+	}
+	mayCompile := s.mayCompile(t.variant)
+	long := slices.ContainsFunc(t.calls, func(c call) bool { return c.fuel > s.budget.compiles })
+	_, ready := s.rigs[rigKey{t.variant, true}]
+	compiled := mayCompile && (ready || long && s.isLarge())
+	for {
+		g, err := s.newGame(t, compiled)
+		if err != nil {
+			return nil, err
+		}
+		if g.after = after; after == nil {
+			g.after = func(g *game) { g.takeCoverage(nil) }
+		}
+		if mayCompile && !compiled {
+			g.most = s.budget.compiles
+		}
+		if err := g.play(); err != nil {
+			return nil, err
+		}
+		if g.unfinished == machine.OutOfFuel && g.limits[sideA][g.at+1].Fuel == g.most && g.wantedFuel() > g.most {
+			compiled = true
+			continue
+		}
+		return g, s.settle(g)
+	}
+}
+
+// takeCoverage notes the second module's blocks that have run, and shows them to visit.
+func (g *game) takeCoverage(visit func(block uint32, isNew bool)) {
+	g.sides[sideB].TakeCoverage(func(block uint32) {
+		isNew := !g.reached[block]
+		if g.reached[block] = true; visit != nil {
+			visit(block, isNew)
+		}
+	})
+}
+
+// settle adds a game to the report.
+func (s *session) settle(g *game) (err error) {
+	if g.differs {
+		g.takeCoverage(nil)
+	}
+	if g.differs && g.compiled {
+		if g, err = s.confirm(g); err != nil {
+			return err
+		}
+	}
+	r := s.report
+	r.Calls, r.Commands, r.HostCalls = r.Calls+g.finished, r.Commands+g.commands, r.HostCalls+g.hostCalls
+	switch {
+	case g.differs:
+		if r.Difference, err = s.explain(s.shrink(g)); err == nil {
+			return errFound
+		}
+	case g.unfinished == machine.OutOfFuel:
+		r.Unfinished.OutOfFuel++
+	case g.unfinished == machine.Overflowed:
+		r.Unfinished.StackOverflow++
+	}
+	return err
+}
+
+// confirm plays a trial that differs in the compiler in the interpreter, as far
+// as the difference. It returns the game to believe.
+func (s *session) confirm(found *game) (*game, error) {
+	const unconfirmed = "wazero's compiler showed this difference, and the run is too long or too deep to confirm in its interpreter"
+	// An overflow may be the compiler's own doing: it makes some tail calls plain ones.
+	overflowed := found.results[sideA].End == machine.Overflowed || found.results[sideB].End == machine.Overflowed
+	if !overflowed && found.event == 0 && max(found.results[sideA].Fuel, found.results[sideB].Fuel) > confirmFuel {
+		s.note(unconfirmed)
+		return found, nil
+	}
+	s.progress("confirming", 0, 1)
+	defer s.progress("confirming", 1, 1)
+	t := found.trial
+	t.calls = t.calls[:found.at+1]
+	g, err := s.newGame(t, false)
+	if err != nil {
+		return nil, err
+	}
+	g.most, g.events = confirmFuel, found.event
+	if err := g.play(); err != nil {
+		return nil, err
+	}
+	switch {
+	case g.differs && g.at == found.at && g.event == found.event && found.event != 0:
+		return found, nil // which, unlike g, ran to its end
+	case g.differs || overflowed:
+		return g, nil
+	case g.unfinished == machine.OutOfFuel || g.unfinished == machine.Overflowed:
+		s.note(unconfirmed)
+		return found, nil
+	}
+	s.note("wazero's compiler showed a difference that its interpreter does not; the interpreter was believed")
+	if g.unfinished == machine.Stopped {
+		g.unfinished = machine.OutOfFuel
+	}
+	return g, nil
+}

@@ -1,0 +1,55 @@
+package check
+
+import (
+	"cmp"
+	"math"
+
+	"wopt/wasm"
+)
+
+// budget says how much work a session does. All is counted in fuel and calls,
+// never in time, so that a report does not depend on the machine.
+type budget struct {
+	long     uint64 // for a WASI run, a start function or a scenario's call
+	patient  uint64 // for one more try at an export that never ended
+	retry    uint64 // for a generated call that ran out, but was getting somewhere
+	short    uint64 // for a generated call
+	explore  uint64 // for all generated calls, on both sides together
+	calls    int    // generated
+	growth   uint64 // pages that a memory may gain
+	compiles uint64 // from this much fuel on, the compiler is worth its set-up
+}
+
+func codeSize(m *wasm.Module) (size uint64) {
+	for i := range m.Funcs {
+		size += uint64(len(m.Funcs[i].Body))
+	}
+	return size
+}
+
+func newBudget(o Options, code uint64, exports int, realWork bool) budget {
+	b := budget{
+		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
+		calls: 3000 + int(min(code, 17000)), growth: 64, compiles: 1e7,
+	}
+	if o.Effort == Quick {
+		b.long, b.patient, b.retry, b.short = 4e6+4*code, 0, 5e5, 3e4
+		b.explore, b.calls = 2e6+2*code, 200+4*exports
+		b.compiles = 1e7 + 100*code
+	}
+	if o.Fuel != 0 {
+		fuel := min(o.Fuel, math.MaxUint64/(2*slackFactor))
+		b.long, b.retry, b.short = fuel, min(b.retry, fuel), min(b.short, fuel)
+		if b.patient != 0 {
+			b.patient = fuel
+		}
+	}
+	if o.Calls > 0 {
+		b.explore = max(b.explore, b.explore/uint64(b.calls)*uint64(o.Calls))
+	}
+	b.calls = cmp.Or(o.Calls, b.calls)
+	if realWork || code > 1<<14 {
+		b.growth = 1 << 14
+	}
+	return b
+}

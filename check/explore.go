@@ -1,0 +1,249 @@
+package check
+
+import (
+	"slices"
+	"sort"
+
+	"wopt/check/internal/harness"
+	"wopt/check/internal/inputs"
+	"wopt/check/internal/link"
+	"wopt/check/internal/machine"
+	"wopt/check/internal/seeded"
+)
+
+// explorer calls what a host can call, and builds on the sequences that reach new blocks.
+type explorer struct {
+	*session
+	*inputs.Generator
+	targets
+	variant  link.Variant
+	reachedA []bool
+	corpus   []*sequence
+	ended    map[*inputs.Target]bool // for each that was called: did any call finish?
+	escaped  int                     // how many functions a run has handed to the host
+	made     int                     // calls
+}
+
+// sequence is a trial's calls, what they call, and the loads that the last one made.
+type sequence struct {
+	calls   []call
+	targets []*inputs.Target
+	hits    []inputs.Hit
+}
+
+func (q *sequence) prefix(n int) *sequence {
+	return &sequence{calls: slices.Clone(q.calls[:n]), targets: slices.Clone(q.targets[:n])}
+}
+
+// exploreExports gives most of the budget to the plain imports, and some to the other variants.
+func (s *session) exploreExports() error {
+	shares := []int{16}
+	if s.pair.ImportsState() && s.Effort != Quick {
+		shares = []int{link.Plain: 9, link.Aliased: 4, link.Unfitting: 1, 2}
+	} else if s.pair.ImportsState() && !s.isLarge() {
+		shares = []int{link.Plain: 10, link.Aliased: 6}
+	}
+	done := 0
+	for variant, share := range shares {
+		programs, err := s.instrumented(link.Variant(variant))
+		if err != nil {
+			return err
+		}
+		e := &explorer{
+			session: s, Generator: inputs.New(seeded.Mix(s.Seed, uint64(variant)), programs[sideA], programs[sideB]),
+			targets: targetsOf(programs), variant: link.Variant(variant),
+			reachedA: make([]bool, programs[sideA].NumBlocks()), ended: map[*inputs.Target]bool{},
+		}
+		if err := e.explore(max(1, s.budget.calls*share/16), s.budget.explore/16*uint64(share), done); err != nil {
+			return err
+		}
+		done += e.made
+	}
+	s.progress("calling exports", s.budget.calls, s.budget.calls)
+	return nil
+}
+
+func (e *explorer) explore(calls int, fuel uint64, done int) error {
+	if len(e.exports)+len(e.slots) == 0 && e.instantiated && e.variant == link.Plain {
+		return nil
+	}
+	g, err := e.attempt(trial{variant: e.variant, world: e.world}, nil)
+	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
+		if err == nil && g.unfinished == 0 && e.variant == link.Plain {
+			e.note("both modules fail to instantiate with the mock imports, so nothing in them could be called: each " + g.sides[sideA].Describe(g.results[sideA].Outcome))
+		}
+		return err
+	}
+	e.escaped = g.sides[sideA].NumEscaped()
+	if len(e.exports)+len(e.slots)+e.escaped == 0 {
+		return nil
+	}
+	for until, round := e.spent+fuel, 0; e.made < calls && e.spent < until; round++ {
+		if round%64 == 0 {
+			e.progress("calling exports", done+max(e.made, calls-int(uint64(calls)*(until-e.spent)/fuel)), e.budget.calls)
+		}
+		if err := e.try(e.next(round, calls-e.made)); err != nil {
+			return err
+		}
+	}
+	return e.waitForSlow()
+}
+
+// next calls each export once, then mixes new sequences with changes to old ones.
+func (e *explorer) next(round, left int) *sequence {
+	const longest, repeats = 12, 300
+	if round >= len(e.exports) && len(e.corpus) > 0 && e.OneIn(2) {
+		return e.change(e.corpus[max(e.Below(len(e.corpus)), e.Below(len(e.corpus)))])
+	}
+	q := new(sequence)
+	if e.initializer != nil && !e.OneIn(8) {
+		e.add(q, e.initializer)
+	}
+	switch {
+	case round < len(e.exports):
+		e.add(q, e.exports[round])
+	case e.OneIn(8):
+		// Private state shows only in later calls, perhaps much later.
+		t, count := e.pick(), 2+e.Below(longest)
+		if e.OneIn(16) && left > 3*repeats {
+			count = repeats
+		}
+		same := e.OneIn(2)
+		for e.add(q, t); count > 0 && !q.calls[len(q.calls)-1].command; count-- {
+			if e.add(q, t); same {
+				q.calls[len(q.calls)-1] = q.calls[len(q.calls)-2]
+			}
+		}
+	default:
+		for range 1 + e.Below(1+e.Below(longest)) {
+			e.add(q, e.pick())
+		}
+	}
+	return q
+}
+
+func (e *explorer) pick() *inputs.Target {
+	others := len(e.exports) + len(e.slots)
+	switch {
+	case e.escaped > 0 && (others == 0 || e.OneIn(6)):
+		return rawTarget(machine.Target{Kind: machine.Escaped, Slot: uint32(e.Below(e.escaped))})
+	case len(e.slots) > 0 && (len(e.exports) == 0 || e.Below(others) >= len(e.exports) && e.OneIn(2)):
+		return seeded.Pick(&e.Rand, e.slots)
+	}
+	return seeded.Pick(&e.Rand, e.exports)
+}
+
+// add appends a new call. A command starts at most once in an instance.
+func (e *explorer) add(q *sequence, t *inputs.Target) {
+	command := t.Kind == machine.Export && e.programs[e.variant][sideA].Side.Funcs[t.Item].Name == commandExport
+	if command && slices.Contains(q.targets, t) {
+		return
+	}
+	fuel := e.budget.short
+	if t == e.initializer {
+		fuel = e.budget.retry
+	}
+	q.calls, q.targets = append(q.calls, call{e.Fresh(t), fuel, command}), append(q.targets, t)
+}
+
+func (e *explorer) change(old *sequence) *sequence {
+	const longest = 32
+	q, last := old.prefix(len(old.calls)), len(old.calls)-1
+	switch choice := e.Below(8); {
+	case choice < 5:
+		q.calls[last].Step = e.Mutate(q.targets[last], q.calls[last].Step, old.hits)
+	case choice == 5 || len(q.calls) >= longest:
+		i := e.Below(len(q.calls))
+		q.calls[i].Step = e.Mutate(q.targets[i], q.calls[i].Step, nil)
+	default:
+		e.add(q, e.pick())
+	}
+	if e.OneIn(4) {
+		e.add(q, e.pick()) // to show what the change did to private state
+	}
+	return q
+}
+
+// try plays a sequence. If it runs out of fuel where it was getting somewhere, it gets more.
+func (e *explorer) try(q *sequence) error {
+	promising := false
+	g, err := e.attempt(trial{e.variant, e.world, q.calls}, func(g *game) {
+		var blocks []uint32
+		promising = false
+		g.takeCoverage(func(block uint32, isNew bool) { blocks, promising = append(blocks, block), promising || isNew })
+		if a := g.sides[sideA]; a.HasCoverage {
+			a.TakeCoverage(func(block uint32) { promising, e.reachedA[block] = promising || !e.reachedA[block], true })
+		}
+		if g.at == instantiation {
+			return
+		}
+		e.made++
+		e.Learn(g.results[sideB].Values)
+		e.escaped = max(e.escaped, g.sides[sideA].NumEscaped())
+		e.ended[q.targets[g.at]] = e.ended[q.targets[g.at]] || g.unfinished == 0
+		if promising && g.unfinished == 0 {
+			kept := q.prefix(g.at + 1)
+			kept.hits = sampleHits(&e.Rand, g.sides[sideB], blocks)
+			e.corpus = append(e.corpus, kept)
+		}
+	})
+	if err != nil || g.unfinished != machine.OutOfFuel || g.at == instantiation {
+		return err
+	}
+	if last := &q.calls[g.at]; last.fuel < e.budget.retry && (promising || e.OneIn(32)) {
+		e.report.Unfinished.OutOfFuel--
+		last.fuel = e.budget.retry
+		return e.try(q)
+	}
+	return nil
+}
+
+// loadsIn returns the range of p.Loads that lies in a block.
+func loadsIn(p *harness.Program, block uint32) (first, end int) {
+	first = sort.Search(len(p.Loads), func(i int) bool { return p.Loads[i].Block >= block })
+	for end = first; end < len(p.Loads) && p.Loads[end].Block == block; {
+		end++
+	}
+	return first, end
+}
+
+// sampleHits returns some of the loads in blocks that have just run.
+func sampleHits(r *seeded.Rand, m *machine.Machine, blocks []uint32) (hits []inputs.Hit) {
+	const mostBlocks = 48
+	for i, block := range blocks {
+		if len(blocks) > mostBlocks && i < len(blocks)-1 && r.Below(len(blocks)) >= mostBlocks {
+			continue
+		}
+		for load, end := loadsIn(m.Program, block); load < end; load++ {
+			hits = append(hits, inputs.Hit{Load: &m.Loads[load], Address: m.LoadAddress(load)})
+		}
+	}
+	return hits
+}
+
+// waitForSlow gives much more fuel to a few exports whose calls never ended.
+func (e *explorer) waitForSlow() error {
+	const most = 3
+	waited := 0
+	for _, t := range e.exports {
+		ended, called := e.ended[t]
+		if ended || !called || waited == most || e.budget.patient <= e.budget.retry || e.variant != link.Plain {
+			continue
+		}
+		waited++
+		q := new(sequence)
+		if e.initializer != nil && t != e.initializer {
+			e.add(q, e.initializer)
+		}
+		e.add(q, t)
+		last := &q.calls[len(q.calls)-1]
+		last.Step, last.fuel = machine.Step{Target: t.Target, Args: make([]seeded.Value, len(t.Params))}, e.budget.patient
+		if !e.mayCompile(e.variant) && e.Engine != Node && e.Fuel == 0 {
+			last.fuel /= 20
+		}
+		if _, err := e.attempt(trial{e.variant, e.world, q.calls}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+// Package engine runs the copies that package harness makes, under wazero or Node.
+package engine
+
+import "wopt/wasm"
+
+// Program is a compiled copy. It has at most one instance at a time.
+type Program interface {
+	// Instantiate replaces the instance with a new one, whose memories hold only zeros.
+	Instantiate(host Host) (Instance, error)
+	Close()
+}
+
+// Host answers the copy's calls. An error ends the call in progress, which returns it.
+type Host func(code int32) (int32, error)
+
+// Instance is a running copy.
+type Instance interface {
+	// Call calls an export, also from inside a Host. It fails with a Trap, with
+	// the host's error or, if the engine broke, with any other.
+	Call(export string, args ...uint32) (uint32, error)
+	// Size returns the length of a memory in bytes.
+	Size(memory int) uint64
+	// Read returns bytes that are good until the next use of the instance.
+	Read(memory int, address, length uint64) []byte
+	Write(memory int, address uint64, bytes []byte)
+}
+
+// Trap is a kind of trap, as one of the trap bits of wasm.Effects or as a constant below.
+type Trap wasm.Effects
+
+// The traps that have no effect bit.
+const (
+	// Exhausted says that the stack ran out, or that an object was too large.
+	Exhausted = Trap(wasm.MayNotReturn)
+	// UnsharedWait is a wait on a memory that is not shared.
+	UnsharedWait = Trap(wasm.Synchronizes)
+)
+
+var trapNames = map[Trap]string{
+	Exhausted:                        "stack overflow",
+	UnsharedWait:                     "wait on unshared memory",
+	Trap(wasm.TrapUnreachable):       "unreachable",
+	Trap(wasm.TrapMemoryBounds):      "memory bounds",
+	Trap(wasm.TrapTableBounds):       "table bounds",
+	Trap(wasm.TrapIndirectCall):      "bad indirect call",
+	Trap(wasm.TrapDivideByZero):      "division by zero",
+	Trap(wasm.TrapOverflow):          "integer overflow",
+	Trap(wasm.TrapInvalidConversion): "invalid conversion",
+	Trap(wasm.TrapNullReference):     "null reference",
+	Trap(wasm.TrapFailedCast):        "failed cast",
+	Trap(wasm.TrapArrayBounds):       "array bounds",
+	Trap(wasm.TrapUnaligned):         "unaligned atomic",
+}
+
+func (t Trap) Error() string { return trapNames[t] }

@@ -1,0 +1,140 @@
+// Package harness rewrites a module so that any engine can run it under watch.
+//
+// The copy burns fuel, makes its NaNs canonical, and marks the blocks that it
+// reaches and the memory that it writes. All that goes into a private area in
+// front of each memory: every address is moved up by the area's size, which
+// keeps bounds checks exact. Values cross to the host through that area too, so
+// an engine passes only 32-bit integers and references.
+package harness
+
+import (
+	"context"
+
+	"wopt/check/internal/link"
+	"wopt/wasm"
+)
+
+// Config says what the copy records.
+type Config struct {
+	Growth     uint64 // pages that a memory may gain
+	Exceptions bool   // a call may end in an exception, and the host may throw one
+	// KeepExceptions hands each caught exception to the host, since wazero would free it while it is held.
+	KeepExceptions bool
+	Coverage       bool // mark the blocks reached
+	Loads          bool // record the last address of each load from the first shared memory
+	Capture        bool // let the host watch the entry of functions
+	Compact        bool // prefer little code to fast code
+}
+
+// Program is a rewritten module, and where its host finds things.
+type Program struct {
+	Binary []byte
+	Side   *link.Side
+	Layout Layout
+	// Thunks gives, by function type, the argument of Run that calls such a function.
+	Thunks []uint32
+	// GlobalSlots gives each global's place in Layout.Globals, if it is shared or mutable.
+	GlobalSlots []int
+	// FirstBlock gives the first block of each function, and then the number of blocks.
+	FirstBlock []uint32
+	Loads      []Load // by rising block
+	// WrittenTables and WrittenGlobals say what some instruction writes.
+	WrittenTables, WrittenGlobals []bool
+	WritesMemory                  bool
+	// SeesFuncRefs says that the host must tell function references apart at run time.
+	SeesFuncRefs bool
+	HasCoverage  bool
+	NumMemories  int
+}
+
+// NumBlocks returns the number of basic blocks.
+func (p *Program) NumBlocks() int { return int(p.FirstBlock[len(p.FirstBlock)-1]) }
+
+// Load is an instruction that reads memory.
+type Load struct {
+	Offset uint64
+	// Use is a br_table, a call_indirect or a constant that follows soon, if any does.
+	Use   wasm.Instr
+	Block uint32
+	Type  wasm.ValType
+	Width uint8
+}
+
+// Layout gives the addresses in the private area. Each memory has its own
+// dirty map, at address 0; the rest is in the first memory.
+type Layout struct {
+	Flags    uint64 // see FuelLeft and its kin
+	Globals  uint64 // a slot for each
+	Mailbox  uint64 // a slot for each argument or result
+	Watch    uint64 // a byte for each function: call the host on its entry
+	Coverage uint64 // a byte for each block
+	Loads    uint64 // four bytes for each load
+	Size     uint64 // where the guest's address 0 lies
+}
+
+// The offsets from Layout.Flags.
+const (
+	FuelLeft     = 0  // an int32
+	TailCalls    = 4  // a uint32 that counts them
+	Unrestorable = 8  // a byte: more than numbers and bytes of memory changed
+	TableWritten = 9  // a byte
+	InTableOp    = 10 // a byte: a trap now comes from an access to a table
+	FlagsSize    = 16
+)
+
+// Sizes in the private area.
+const (
+	SlotSize     = 16
+	MailboxSlots = 1024
+	// ChunkShift gives the bytes for each byte of a dirty map. A mark says that
+	// its chunk or the next one was written.
+	ChunkShift = 12
+	ChunkSize  = 1 << ChunkShift
+)
+
+// The functions that the copy imports from "host", by index.
+const (
+	hostCall    wasm.FuncIdx = iota // (code i32) -> i32
+	hostFuncID                      // (funcref) -> i64: its index in the copy plus one
+	hostObject                      // (i64) -> externref
+	hostIDOf                        // (externref) -> i64
+	hostKeepExn                     // (exnref) -> (): only with Config.KeepExceptions
+
+	// FuncShift is added to the index of each function. An import that is not needed has a filler.
+	FuncShift = 5
+)
+
+// The codes that the host is called with, besides the index of an imported
+// function. For an import it answers 0, or 1 plus the place in Side.Tags of a
+// tag to throw; one place further is a tag that the module does not know.
+const (
+	// CodeRefuel asks for more fuel.
+	CodeRefuel int32 = -1
+	// CodeEnter, less a function's index, reports its entry.
+	CodeEnter int32 = -2
+)
+
+// The names of the copy's exports. Those that end in a dot take an index.
+const (
+	// Run takes a stack depth to start from, a thunk and a function. It returns
+	// 0, or for an exception a number as the host gives it.
+	Run       = "run"
+	Init      = "init"   // stores the constant globals
+	Save      = "save"   // stores the mutable globals, which Run and each import's stub load
+	Grow      = "grow."  // takes pages
+	ReadTable = "read."  // takes a first slot; fills the mailbox and returns the size
+	CopySlot  = "copy."  // takes two slots
+	ClearSlot = "clear." // takes a slot
+	GrowTable = "widen." // adds a null slot
+)
+
+// Build makes the copy of s.Module, which it leaves as it is.
+func Build(ctx context.Context, s *link.Side, c Config) (*Program, error) {
+	b := newBuilder(s, c)
+	if err := b.rewriteFuncs(ctx); err != nil {
+		return nil, err
+	}
+	b.addEntryPoints()
+	b.finish()
+	return b.Program, nil
+}

@@ -1,0 +1,190 @@
+package machine
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"wopt/check/internal/engine"
+	"wopt/check/internal/harness"
+	"wopt/check/internal/seeded"
+)
+
+const chunkSize = harness.ChunkSize
+
+var (
+	chunkSeed = maphash.MakeSeed()
+	zeroChunk = make([]byte, chunkSize)
+	zeroHash  = maphash.Bytes(chunkSeed, zeroChunk)
+)
+
+// memory follows a guest's memory by chunks, so that hashing and restoring it
+// cost only as much as was written.
+type memory struct {
+	instance engine.Instance
+	index    int
+	base     uint64 // where the guest's address 0 lies
+
+	chunks  []chunk
+	sum     uint64   // of the chunks' terms
+	stale   []uint32 // written since they were hashed
+	touched []uint32 // written since the snapshot
+
+	savedSize, savedSum uint64
+}
+
+type chunk struct {
+	term, savedTerm uint64 // its share of the sum; zero for zeros
+	saved           []byte // nil for zeros
+	stale, touched  bool
+}
+
+func (m *memory) size() uint64 { return m.instance.Size(m.index) - m.base }
+
+func (m *memory) holds(address, length uint64) bool {
+	size := m.size()
+	return address <= size && length <= size-address
+}
+
+func (m *memory) Read(address, length uint64) ([]byte, bool) {
+	if !m.holds(address, length) {
+		return nil, false
+	}
+	return m.instance.Read(m.index, m.base+address, length), true
+}
+
+func (m *memory) Write(address uint64, bytes []byte) bool {
+	if !m.holds(address, uint64(len(bytes))) {
+		return false
+	}
+	if len(bytes) > 0 {
+		m.instance.Write(m.index, m.base+address, bytes)
+		m.cover()
+		for c := address / chunkSize; c <= (address+uint64(len(bytes))-1)/chunkSize; c++ {
+			m.mark(uint32(c))
+		}
+	}
+	return true
+}
+
+func (m *memory) grow(pages uint32) error {
+	_, err := m.instance.Call(fmt.Sprint(harness.Grow, m.index), pages)
+	return err
+}
+
+// cover keeps up with growth.
+func (m *memory) cover() {
+	if n := int(m.size() / chunkSize); n > len(m.chunks) {
+		m.chunks = append(m.chunks, make([]chunk, n-len(m.chunks))...)
+	}
+}
+
+func (m *memory) mark(index uint32) {
+	if int(index) >= len(m.chunks) {
+		return
+	}
+	c := &m.chunks[index]
+	if !c.stale {
+		c.stale, m.stale = true, append(m.stale, index)
+	}
+	if !c.touched {
+		c.touched, m.touched = true, append(m.touched, index)
+	}
+}
+
+// readMarks takes in and clears the guest's dirty map.
+func (m *memory) readMarks() {
+	m.cover()
+	drain(m.instance, m.index, 0, len(m.chunks)+1, func(index uint32) {
+		m.mark(index)
+		m.mark(index + 1)
+	})
+}
+
+// drain visits the bytes that are set in a map of the private area, and clears them.
+// The map must be followed by seven spare bytes.
+func drain(instance engine.Instance, memory int, address uint64, length int, visit func(index uint32)) {
+	marks := instance.Read(memory, address, uint64(length+7)&^7)
+	first, last := -1, -1
+	for at := 0; at < len(marks); at += 8 {
+		if at%64 == 0 && at+64 <= len(marks) && [64]byte(marks[at:]) == [64]byte{} {
+			at += 56
+			continue
+		}
+		if little.Uint64(marks[at:]) == 0 {
+			continue
+		}
+		for i := at; i < min(at+8, length); i++ {
+			if marks[i] != 0 {
+				visit(uint32(i))
+			}
+		}
+		if last = at + 8; first < 0 {
+			first = at
+		}
+	}
+	for ; first < last; first += chunkSize {
+		instance.Write(memory, address+uint64(first), zeroChunk[:min(chunkSize, last-first)])
+	}
+}
+
+func (m *memory) chunkBytes(index uint32) []byte {
+	return m.instance.Read(m.index, m.base+uint64(index)*chunkSize, chunkSize)
+}
+
+func (m *memory) digest() uint64 {
+	m.readMarks()
+	for _, index := range m.stale {
+		c, term := &m.chunks[index], uint64(0)
+		if hash := maphash.Bytes(chunkSeed, m.chunkBytes(index)); hash != zeroHash {
+			term = seeded.Mix(hash, uint64(index))
+		}
+		m.sum += term - c.term
+		c.term, c.stale = term, false
+	}
+	m.stale = m.stale[:0]
+	return seeded.Mix(m.sum, uint64(len(m.chunks)))
+}
+
+func (m *memory) takeSnapshot() {
+	m.digest()
+	for _, index := range m.touched {
+		c := &m.chunks[index]
+		if c.savedTerm, c.touched = c.term, false; c.term != 0 {
+			c.saved = slices.Clone(m.chunkBytes(index))
+		}
+	}
+	m.touched, m.savedSize, m.savedSum = m.touched[:0], m.size(), m.sum
+}
+
+// restore goes back to the snapshot, which must be of the same size.
+func (m *memory) restore() {
+	m.readMarks()
+	for _, index := range m.touched {
+		c := &m.chunks[index]
+		if bytes := c.saved; c.stale || c.term != c.savedTerm {
+			if bytes == nil {
+				bytes = zeroChunk
+			}
+			m.instance.Write(m.index, m.base+uint64(index)*chunkSize, bytes)
+		}
+		c.term, c.stale, c.touched = c.savedTerm, false, false
+	}
+	m.stale, m.touched, m.sum = m.stale[:0], m.touched[:0], m.savedSum
+}
+
+// firstDifference returns the lowest address at which two memories of one size differ.
+func (m *memory) firstDifference(other *memory) (address uint64, a, b byte, found bool) {
+	for index := range uint32(len(m.chunks)) {
+		if m.chunks[index].term == other.chunks[index].term {
+			continue
+		}
+		own, others := m.chunkBytes(index), other.chunkBytes(index)
+		for i := range own {
+			if own[i] != others[i] {
+				return uint64(index)*chunkSize + uint64(i), own[i], others[i], true
+			}
+		}
+	}
+	return 0, 0, 0, false
+}

@@ -1,0 +1,148 @@
+package machine
+
+import (
+	"slices"
+
+	"wopt/check/internal/harness"
+	"wopt/check/internal/link"
+	"wopt/check/internal/seeded"
+	"wopt/wasm"
+)
+
+func (m *Machine) sees(item link.Item) bool { return item.Visibility <= m.visibility }
+
+func (m *Machine) seesMemory(item link.Item) bool {
+	return m.sees(item) && (item.Visibility != link.Private || !m.IgnorePrivateMemory)
+}
+
+// digest hashes the state that the host can see now.
+func (m *Machine) digest() (uint64, error) {
+	hash := m.process.Written
+	for _, item := range m.Side.Memories {
+		if m.seesMemory(item) {
+			hash = seeded.Mix(hash, m.memories[item.Index].digest())
+		}
+	}
+	hash = hashValues(hash, m.globals())
+	m.noteTableWrites()
+	for i, item := range m.Side.Tables {
+		if m.sees(item) {
+			part, err := m.tables[i].digest()
+			if hash = seeded.Mix(hash, part); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return hash, nil
+}
+
+// MemoryDigest returns a hash of the first shared memory.
+func (m *Machine) MemoryDigest() uint64 { return m.memories[m.Side.Memories[0].Index].digest() }
+
+func (m *Machine) globalArea() []byte {
+	return m.instance.Read(0, m.Layout.Globals, m.Layout.Mailbox-m.Layout.Globals)
+}
+
+// globals returns the shared globals' values, with zero for those that the host cannot see now.
+func (m *Machine) globals() []seeded.Value {
+	if len(m.Side.Globals) == 0 {
+		return nil
+	}
+	area, values := m.globalArea(), make([]seeded.Value, len(m.Side.Globals))
+	for i, item := range m.Side.Globals {
+		if m.sees(item) {
+			t := m.Side.Module.Globals[item.Index].Type
+			values[i] = readSlot(area[m.GlobalSlots[item.Index]*harness.SlotSize:], t)
+			m.canonical([]wasm.ValType{t}, values[i:i+1])
+		}
+	}
+	return values
+}
+
+// Settable reports whether a step can set the global at a place in Side.Globals.
+func (m *Machine) Settable(item link.Item) bool {
+	g := &m.Side.Module.Globals[item.Index]
+	return g.Mutable && !g.Type.IsRef()
+}
+
+func (m *Machine) setGlobal(item link.Item, v seeded.Value) {
+	if m.Settable(item) {
+		m.instance.Write(0, m.Layout.Globals+uint64(m.GlobalSlots[item.Index])*harness.SlotSize, appendSlot(nil, v))
+	}
+}
+
+func (m *Machine) takeSnapshot() {
+	for _, memory := range m.memories {
+		memory.takeSnapshot()
+	}
+	m.booted.globals, m.booted.escaped, m.unsound = slices.Clone(m.globalArea()), len(m.names.escaped), false
+	m.setFlag(harness.Unrestorable, 0)
+}
+
+// restorable reports whether only numbers and bytes of memory have changed since the snapshot.
+func (m *Machine) restorable() bool { return !m.unsound && m.flags()[harness.Unrestorable] == 0 }
+
+// restore goes back to the snapshot, if it can.
+func (m *Machine) restore() bool {
+	if !m.restorable() || slices.ContainsFunc(m.memories, func(m *memory) bool { return m.size() != m.savedSize }) {
+		return false
+	}
+	for _, memory := range m.memories {
+		memory.restore()
+	}
+	m.instance.Write(0, m.Layout.Globals, m.booted.globals)
+	m.names.forget(m.booted.escaped)
+	m.visibility = link.Exported
+	return true
+}
+
+// TakeCoverage visits the blocks that have run since it was last called, in order.
+func (m *Machine) TakeCoverage(visit func(block uint32)) {
+	drain(m.instance, 0, m.Layout.Coverage, m.NumBlocks(), visit)
+}
+
+// LoadAddress returns the address that an entry of Loads last read.
+func (m *Machine) LoadAddress(load int) uint64 {
+	return uint64(little.Uint32(m.instance.Read(0, m.Layout.Loads+4*uint64(load), 4))) + m.Loads[load].Offset
+}
+
+// Watch says, by function, whose entries go to OnEnter. A new instance watches none.
+func (m *Machine) Watch(first wasm.FuncIdx, watched []byte) {
+	m.instance.Write(0, m.Layout.Watch+uint64(first), watched)
+}
+
+// Capture returns the set-up that leads from the state after instantiation to
+// the present one. It fails if that takes more than mostChunks. Chunks come from
+// and go to cache, by their hash.
+func (m *Machine) Capture(mostChunks int, cache map[uint64][]byte) (step Step, ok bool) {
+	if m.booted == nil || len(m.memories) > 1 || !m.restorable() {
+		return step, false
+	}
+	if memory := m.memories[0]; len(m.Side.Memories) > 0 {
+		memory.digest()
+		for _, index := range memory.touched {
+			c := &memory.chunks[index]
+			if c.term == c.savedTerm {
+				continue
+			}
+			if len(step.Writes) == mostChunks {
+				return step, false
+			}
+			if cache[c.term] == nil {
+				cache[c.term] = slices.Clone(memory.chunkBytes(index))
+			}
+			step.Writes = append(step.Writes, Write{uint64(index) * chunkSize, cache[c.term]})
+		}
+		if memory.size() != memory.savedSize {
+			step.Pages = uint32(memory.size() / wasm.PageSize)
+		}
+	}
+	area := m.globalArea()
+	for i, item := range m.Side.Globals {
+		at, t := m.GlobalSlots[item.Index]*harness.SlotSize, m.Side.Module.Globals[item.Index].Type
+		if v := readSlot(area[at:], t); m.Settable(item) && v != readSlot(m.booted.globals[at:], t) {
+			step.Globals = append(step.Globals, SetGlobal{i, v})
+		}
+	}
+	return step, true
+}

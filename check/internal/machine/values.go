@@ -1,0 +1,142 @@
+package machine
+
+import (
+	"fmt"
+
+	"wopt/check/internal/harness"
+	"wopt/check/internal/link"
+	"wopt/check/internal/seeded"
+	"wopt/wasm"
+)
+
+func (m *Machine) isFuncRef(t wasm.ValType) bool {
+	return t.IsRef() && m.Side.Module.TopHeap(t.Heap()) == wasm.HeapFunc
+}
+
+func appendSlot(b []byte, v seeded.Value) []byte {
+	return little.AppendUint64(little.AppendUint64(b, v.Low), v.High)
+}
+
+func readSlot(b []byte, t wasm.ValType) seeded.Value {
+	return seeded.Value{Low: little.Uint64(b), High: little.Uint64(b[8:])}.Fit(t)
+}
+
+// post puts values in the mailbox. The number of a function reference picks an export.
+func (m *Machine) post(types []wasm.ValType, values []seeded.Value) {
+	slots := make([]byte, 0, len(types)*harness.SlotSize)
+	for i, t := range types {
+		var v seeded.Value
+		if i < len(values) {
+			v = values[i]
+		}
+		if exports := m.Side.Funcs; m.isFuncRef(t) && v.Low != 0 && len(exports) > 0 {
+			v.Low = uint64(exports[(v.Low-1)%uint64(len(exports))].Index) + harness.FuncShift + 1
+		} else if m.isFuncRef(t) {
+			v.Low = 0
+		}
+		slots = appendSlot(slots, v)
+	}
+	m.instance.Write(0, m.Layout.Mailbox, slots)
+}
+
+// collect takes values from the mailbox.
+func (m *Machine) collect(types []wasm.ValType) []seeded.Value {
+	if len(types) == 0 {
+		return nil
+	}
+	slots := m.instance.Read(0, m.Layout.Mailbox, uint64(len(types))*harness.SlotSize)
+	values := make([]seeded.Value, len(types))
+	for i, t := range types {
+		values[i] = readSlot(slots[i*harness.SlotSize:], t)
+	}
+	return values
+}
+
+// canonical rewrites values so that they mean the same on both sides.
+func (m *Machine) canonical(types []wasm.ValType, values []seeded.Value) []seeded.Value {
+	for i, t := range types {
+		switch {
+		case !t.IsRef():
+		case m.visibility == link.Private:
+			// What does not escape may be merged or copied.
+			values[i].Low = min(values[i].Low, 1)
+		case m.isFuncRef(t):
+			values[i].Low = m.names.hash(values[i].Low)
+		default:
+			m.noteObject(values[i].Low)
+		}
+	}
+	return values
+}
+
+// noteObject notes that the engine has numbered one of the guest's objects, which it cannot undo.
+func (m *Machine) noteObject(id uint64) { m.unsound = m.unsound || id >= 1<<32 }
+
+// funcNames names functions by how the host first met them, which is the same on both sides.
+type funcNames struct {
+	source  *wasm.Module
+	hashes  []uint64 // by function; zero if it has no name
+	texts   map[uint64]string
+	escaped []wasm.FuncIdx // those met at run time
+}
+
+func (m *Machine) nameFuncs() {
+	n := &m.names
+	*n = funcNames{source: m.Side.Module, hashes: make([]uint64, len(m.Side.Module.Funcs)), texts: map[uint64]string{0: "null"}}
+	for f, key := range m.Side.ImportKeys {
+		n.give(wasm.FuncIdx(f), "the import "+key)
+	}
+	for _, item := range m.Side.Funcs {
+		n.give(wasm.FuncIdx(item.Index), fmt.Sprintf("the export %q", item.Name))
+	}
+	for _, item := range m.Side.Tables {
+		for slot, f := range m.Side.Slots[item.Index] {
+			if f != 0 && n.hashes[f-1] == 0 {
+				n.give(wasm.FuncIdx(f-1), fmt.Sprintf("the function first in %q[%d]", item.Name, slot))
+			}
+		}
+	}
+}
+
+// give names f, unless it has a name. The name tells how many values of which kinds it takes and returns.
+func (n *funcNames) give(f wasm.FuncIdx, text string) {
+	if n.hashes[f] != 0 {
+		return
+	}
+	hash := seeded.Hash(text)
+	for _, list := range [][]wasm.ValType{n.source.FuncType(f).Params, {0}, n.source.FuncType(f).Results} {
+		for _, t := range list {
+			hash = seeded.Mix(hash, uint64(t&0xff))
+		}
+	}
+	n.hashes[f], n.texts[hash|1] = hash|1, text
+}
+
+// function returns the guest's function that an engine's id stands for, if it is one.
+func (n *funcNames) function(id uint64) (wasm.FuncIdx, bool) {
+	f := id - 1 - harness.FuncShift
+	return wasm.FuncIdx(f), f < uint64(len(n.hashes))
+}
+
+func (n *funcNames) hash(id uint64) uint64 {
+	f, ok := n.function(id)
+	if !ok {
+		return min(id, 1)
+	}
+	if n.hashes[f] == 0 {
+		n.give(f, fmt.Sprintf("escaped function %d", len(n.escaped)))
+		n.escaped = append(n.escaped, f)
+	}
+	return n.hashes[f]
+}
+
+// forget keeps only the first few names given at run time.
+func (n *funcNames) forget(keep int) {
+	for _, f := range n.escaped[keep:] {
+		n.hashes[f] = 0
+	}
+	n.escaped = n.escaped[:keep]
+}
+
+// NumEscaped returns how many functions the guest has handed to the host at run time.
+func (m *Machine) NumEscaped() int { return len(m.names.escaped) }
