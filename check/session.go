@@ -121,7 +121,7 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 	err = both(s.isLarge(), func(side int) (err error) {
 		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], harness.Config{
 			Growth: s.budget.growth, Compact: quick,
-			Exceptions: s.hasExceptions(), KeepExceptions: s.hasExceptions() && s.Engine != Node,
+			Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
 			Coverage: side == sideB || !quick, Loads: side == sideB && !quick,
 			Capture: side == sideA && s.Effort == Deep,
 		})

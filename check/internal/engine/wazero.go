@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"unsafe"
 
@@ -64,7 +65,12 @@ type wazeroProgram struct {
 
 // CompileWazero compiles a copy for wazero's interpreter or, where it has one,
 // its compiler. Only the interpreter tells function references apart.
-func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (Program, error) {
+func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (_ Program, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("wazero broke: %v", cause)
+		}
+	}()
 	config := wazero.NewRuntimeConfig()
 	if interpreted {
 		config = wazero.NewRuntimeConfigInterpreter()
@@ -73,7 +79,7 @@ func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (Progra
 	// The interpreter looks through its context on each call, so it gets a short one.
 	p.ctx = context.Background()
 	p.runtime = wazero.NewRuntimeWithConfig(ctx, config.WithCoreFeatures(wazeroFeatures).WithDebugInfoEnabled(false))
-	err := p.defineHost()
+	err = p.defineHost()
 	if err == nil {
 		p.compiled, err = p.runtime.CompileModule(ctx, binary)
 	}

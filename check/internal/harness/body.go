@@ -37,8 +37,11 @@ func (w *body) store(f wasm.FuncIdx) {
 	w.Store(fn, false)
 }
 
-// temp returns a scratch local. Two roles never share one.
+// temp returns a scratch local. Two roles never share one. A reference in it may be null.
 func (w *body) temp(t wasm.ValType, role int) uint32 {
+	if t.IsRef() {
+		t = wasm.RefTo(t.Heap(), true)
+	}
 	for _, temp := range w.temps {
 		if temp.typ == t && temp.role == role {
 			return temp.local

@@ -42,6 +42,7 @@ func newBuilder(s *link.Side, c Config) *builder {
 	m.MapIndices(shiftFuncs)
 	b.importHost()
 	b.assignGlobalSlots()
+	b.splitVectorPayloads()
 	b.layOut()
 	for i := range m.Tables {
 		l := &m.Tables[i].Limits
@@ -81,7 +82,7 @@ func (b *builder) importHost() {
 		hostIDOf:    imported("objectID", wasm.ExternRef, wasm.I64),
 		hostKeepExn: imported("call", wasm.I32, wasm.I32),
 	}
-	if b.KeepExceptions {
+	if b.ForWazero && b.Exceptions {
 		host[hostKeepExn] = imported("keep", wasm.ExnRef)
 	}
 	b.m.Funcs = append(host, b.m.Funcs...)

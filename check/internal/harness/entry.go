@@ -83,8 +83,9 @@ func (b *builder) thrower() wasm.FuncIdx {
 	return b.helper(helperKey{job: "throw"}, types{wasm.I32}, nil, func(w *body) {
 		for i, tag := range append(b.sharedTags(), b.foreignTag) {
 			w.emit(get(0), i32(int32(i+1)), op(wasm.I32Eq), op(wasm.If))
-			w.takeValues(b.m.TagType(tag).Params)
-			w.emit(with(wasm.Throw, tag), op(wasm.End))
+			w.takeValues(b.payload(tag))
+			w.throw(tag)
+			w.op(wasm.End)
 		}
 	})
 }
@@ -137,7 +138,10 @@ func (w *body) catchAround(invoke []wasm.Instr) {
 	w.emit(append(invoke, op(wasm.End), i32(0), op(wasm.Return))...)
 	for i, tag := range tags {
 		w.op(wasm.End)
-		w.putStack(w.m.TagType(tag).Params)
+		if clause := (wasm.Catch{Tag: tag}); w.needsLanding(clause) {
+			w.emit(call(w.landing(clause)))
+		}
+		w.putStack(w.payload(tag))
 		w.emit(i32(int32(i+1)), op(wasm.Return))
 	}
 	w.emit(op(wasm.End), i32(int32(len(tags)+1)))

@@ -18,12 +18,11 @@ import (
 type Config struct {
 	Growth     uint64 // pages that a memory may gain
 	Exceptions bool   // a call may end in an exception, and the host may throw one
-	// KeepExceptions hands each caught exception to the host, since wazero would free it while it is held.
-	KeepExceptions bool
-	Coverage       bool // mark the blocks reached
-	Loads          bool // record the last address of each load from the first shared memory
-	Capture        bool // let the host watch the entry of functions
-	Compact        bool // prefer little code to fast code
+	ForWazero  bool   // avoid what wazero gets wrong
+	Coverage   bool   // mark the blocks reached
+	Loads      bool   // record the last address of each load from the first shared memory
+	Capture    bool   // let the host watch the entry of functions
+	Compact    bool   // prefer little code to fast code
 }
 
 // Program is a rewritten module, and where its host finds things.
@@ -98,7 +97,7 @@ const (
 	hostFuncID                      // (funcref) -> i64: its index in the copy plus one
 	hostObject                      // (i64) -> externref
 	hostIDOf                        // (externref) -> i64
-	hostKeepExn                     // (exnref) -> (): only with Config.KeepExceptions
+	hostKeepExn                     // (exnref) -> (): only for wazero, with exceptions
 
 	// FuncShift is added to the index of each function. An import that is not needed has a filler.
 	FuncShift = 5

@@ -63,18 +63,19 @@ func (r *rewriter) survey(results types) []*construct {
 	return all
 }
 
-// translation writes a function without legacy exceptions.
+// translation writes a function without legacy exceptions, or with landings.
 type translation struct {
 	*rewriter
-	out   *wasm.Code
-	stack []*construct
-	depth int // of the output; the function's own label is at 0
+	out      *wasm.Code
+	stack    []*construct
+	landings bool // add landings to the try_tables
+	depth    int  // of the output; the function's own label is at 0
 }
 
-// translateLegacy replaces r.in.
-func (r *rewriter) translateLegacy(results types) {
-	constructs := r.survey(results)
-	t := &translation{rewriter: r, out: &r.spare, stack: constructs[:1:1]}
+// translate replaces r.in, the code of f.
+func (r *rewriter) translate(f wasm.FuncIdx, landings bool) {
+	constructs := r.survey(r.source.FuncType(f).Results)
+	t := &translation{rewriter: r, out: &r.spare, stack: constructs[:1:1], landings: landings}
 	t.out.Reset()
 	t.beginArm(constructs[0], nil)
 	for _, in := range r.in.Instrs {
@@ -136,10 +137,13 @@ func (t *translation) relabel(in wasm.Instr) wasm.Instr {
 
 func (t *translation) open(c *construct, in wasm.Instr) {
 	c.label = t.depth + 1
-	if in.Op != wasm.Try {
-		t.put(t.relabel(in))
-	} else {
+	switch {
+	case in.Op == wasm.Try:
 		t.openTry(c, in)
+	case in.Op == wasm.TryTable && t.landings:
+		t.openLandings(c, in)
+	default:
+		t.put(t.relabel(in))
 	}
 	t.stack = append(t.stack, c)
 	t.beginArm(c, c.params)
@@ -151,7 +155,7 @@ func (t *translation) openTry(c *construct, in wasm.Instr) {
 		t.put(open(wasm.Block, in.Block()))
 	}
 	for _, handler := range slices.Backward(handlers) {
-		caught := t.payload(handler.start)
+		caught := t.caught(handler.start)
 		if handler.rethrown {
 			caught = append(slices.Clip(caught), wasm.ExnRef)
 		}
@@ -168,11 +172,11 @@ func (t *translation) openTry(c *construct, in wasm.Instr) {
 	t.put(wasm.Instr{Op: wasm.TryTable, A: uint32(first), B: uint32(len(t.out.Catches) - first), Bits: in.Bits})
 }
 
-func (t *translation) payload(start wasm.Instr) types {
+func (t *translation) caught(start wasm.Instr) types {
 	if start.Op == wasm.CatchAll {
 		return nil
 	}
-	return t.m.TagType(start.Tag()).Params
+	return t.payload(start.Tag())
 }
 
 func (t *translation) beginArm(c *construct, params types) {
@@ -204,11 +208,15 @@ func (t *translation) nextArm(in wasm.Instr) {
 	if c.arms[c.current].rethrown {
 		t.put(set(t.exception(len(t.stack) - 1)))
 	}
-	t.beginArm(c, t.payload(in))
+	t.beginArm(c, t.caught(in))
 }
 
 func (t *translation) close() {
-	t.endArm(t.stack[len(t.stack)-1])
+	c := t.stack[len(t.stack)-1]
+	t.endArm(c)
 	t.put(op(wasm.End))
 	t.stack = t.stack[:len(t.stack)-1]
+	if start := c.arms[0].start; start.Op == wasm.TryTable && t.landings {
+		t.closeLandings(c, start)
+	}
 }

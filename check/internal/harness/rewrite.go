@@ -20,8 +20,9 @@ type rewriter struct {
 	body
 	in, spare wasm.Code
 	frames    []frame
-	live      bool // the next instruction can be reached
-	unmarked  bool // a block has begun and has no mark yet
+	relaxed   []bool // the locals that were made nullable; nil if none was
+	live      bool   // the next instruction can be reached
+	unmarked  bool   // a block has begun and has no mark yet
 }
 
 // frame is an open construct.
@@ -31,7 +32,6 @@ type frame struct {
 	charge   int // where a loop's cost stands in the output
 	entered  bool
 	targeted bool // by a live branch, or by the end of its first arm
-	catches  bool // a clause passes it an exception
 }
 
 func (b *builder) rewriteFuncs(ctx context.Context) error {
@@ -54,8 +54,12 @@ func (b *builder) rewriteFuncs(ctx context.Context) error {
 		}
 		r.begin(f + FuncShift)
 		if b.Exceptions && slices.ContainsFunc(r.in.Instrs, func(in wasm.Instr) bool { return in.Op == wasm.Try }) {
-			r.translateLegacy(b.source.FuncType(f).Results)
+			r.translate(f, false)
 		}
+		if slices.ContainsFunc(r.in.Catches, b.needsLanding) {
+			r.translate(f, true)
+		}
+		r.relaxLocals(f)
 		r.rewrite(f)
 		r.store(f + FuncShift)
 	}
@@ -114,7 +118,6 @@ func (r *rewriter) openConstruct(i int, in wasm.Instr) {
 	case wasm.TryTable:
 		for _, clause := range r.in.Clauses(in) {
 			r.target(clause.Label)
-			r.label(clause.Label).catches = r.label(clause.Label).catches || clause.WithRef
 		}
 	}
 	r.emit(in)
@@ -136,18 +139,8 @@ func (r *rewriter) closeArm(i int, in wasm.Instr) {
 		r.Instrs[f.charge] = i32(cost(i - f.start))
 	case f.targeted || f.op == wasm.If && f.entered:
 		r.live, r.unmarked = true, true
-		if f.catches && r.KeepExceptions && len(r.frames) > 1 {
-			r.keepException(r.in.Instrs[f.start].Block())
-		}
 	}
 	r.frames = r.frames[:len(r.frames)-1]
-}
-
-// keepException shows the host the exception that a block of type t has left.
-func (r *rewriter) keepException(t wasm.BlockType) {
-	_, results := r.m.BlockSignature(t)
-	exception := r.temp(results[len(results)-1], roleValue)
-	r.emit(tee(exception), get(exception), call(hostKeepExn))
 }
 
 // followBranch tracks where blocks begin, and what cannot be reached.
@@ -172,7 +165,13 @@ func (r *rewriter) followBranch(in wasm.Instr) {
 func (r *rewriter) instruction(i int, in wasm.Instr) {
 	info := in.Op.Info()
 	switch info.Imm {
-	case wasm.ImmLocal, wasm.ImmI32, wasm.ImmI64:
+	case wasm.ImmLocal:
+		r.Instrs = append(r.Instrs, in)
+		if r.relaxed != nil && r.relaxed[in.A] && in.Op != wasm.LocalSet {
+			r.op(wasm.RefAsNonNull)
+		}
+		return
+	case wasm.ImmI32, wasm.ImmI64:
 		r.Instrs = append(r.Instrs, in)
 		return
 	case wasm.ImmMemArg, wasm.ImmMemArgLane:
@@ -192,6 +191,10 @@ func (r *rewriter) instruction(i int, in wasm.Instr) {
 		r.emit(in)
 	case isCall(in):
 		r.emit(in)
+	case in.Op == wasm.Throw:
+		r.throw(in.Tag())
+	case in.Op == wasm.SelectT && in.ValType().IsRef() && r.ForWazero:
+		r.viaHelper(in.Unplaced(), (*body).choose)
 	case info.Effects&(wasm.AnyWrite|wasm.TrapTableBounds) != 0:
 		r.stateAccess(in)
 	default:
