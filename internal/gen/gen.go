@@ -106,7 +106,7 @@ func (g *generator) chooseStyle(allowed wasm.Features) {
 	for range 4 {
 		g.numbers = append(g.numbers, g.freshInt(pick(g.dice, 32, 32, 64)))
 	}
-	g.snippets = []uint64{g.Uint64(), g.Uint64()}
+	g.snippets = []uint64{g.Uint64(), g.Uint64()}[:g.between(1, 2)]
 }
 
 func (g *generator) maybeType(percent int, types ...wasm.ValType) {

@@ -215,17 +215,16 @@ func (g *generator) holdOnStack() {
 
 // repetition writes nearly the same code several times, here and in other functions.
 func (g *generator) repetition() {
-	for range g.between(1, 3) {
-		g.recurring(20, func() {
+	budget := g.budget
+	for range g.between(1, 5) {
+		g.recurring(12, func() {
 			for g.budget > 0 {
-				pick(g.dice, g.assign, g.store, g.show, g.callAny)()
+				pick(g.dice, g.assign, g.assign, g.store, g.store, g.show, g.callAny, g.conditional, g.exit, g.loop, g.rotate)()
 			}
 		})
-		g.budget += 15
-		if g.chance(30) {
-			g.mark()
-		}
+		pick(g.dice, func() {}, g.mark, func() { g.guarded(g.leave) })()
 	}
+	g.budget = budget - 40
 }
 
 func (g *generator) wideArithmetic() {
