@@ -6,8 +6,11 @@ import (
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/inline"
+	"wopt/passes/internal/merge"
 	"wopt/passes/internal/number"
 	"wopt/passes/internal/outline"
+	"wopt/passes/internal/pack"
+	"wopt/passes/internal/pool"
 	"wopt/passes/internal/signature"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
@@ -28,6 +31,9 @@ var (
 	globalsPass = listed(Pass{Name: "globals", Summary: "fold globals that never change", Code: globals.Run})
 	dedupPass   = listed(Pass{Name: "dedup", Summary: "keep one of each set of equal functions", Code: dedup.Run})
 	numberPass  = listed(Pass{Name: "number", Summary: "give the shortest indices to the most used functions, globals and types", Code: number.Run})
+	packPass    = listed(Pass{Name: "pack", Summary: "join segments and leave out their runs of zeros and nulls", Code: pack.Run})
+	mergePass   = listed(Pass{Name: "merge", Summary: "make one function of several that differ in constants or callees", Code: merge.Run})
+	poolPass    = listed(Pass{Name: "pool", Summary: "put long constants that are used often into globals", Code: pool.Run})
 	outlinePass = listed(Pass{Name: "outline", Summary: "move repeated code into new functions", Code: outline.Run})
 )
 
@@ -76,8 +82,8 @@ func Pipeline(s pass.Settings) []Pass {
 	add(across, cleanupPass, tailsPass.then(cleanupPass))
 
 	// After lowering.
-	add(true, dedupPass, sweepPass)
-	add(s.Level.ForSize() && !s.Compressed, outlinePass, dedupPass, sweepPass)
+	add(true, packPass, dedupPass, sweepPass)
+	add(s.Level.ForSize() && !s.Compressed, mergePass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
 	add(true, numberPass)
 
 	return steps

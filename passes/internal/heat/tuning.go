@@ -6,4 +6,7 @@ const (
 	longestOdds = 1024
 	turnBits    = 2
 	deepest     = 3
+	// The toll on a call at a place of average heat, in bytes.
+	tollOz = 7
+	tollOs = 60
 )

@@ -10,28 +10,15 @@ import (
 // toll is the number of bytes that a call must save at some place to be worth the time that it takes there.
 type toll = float32
 
-const (
-	forbidden toll = math.MaxFloat32
-	// coldLoop is the heat up to which a place in a loop is not taken to be hot.
-	coldLoop = 0.25
-)
-
-func rateOf(level pass.Level) toll {
-	if level == pass.Oz {
-		return toll(tollOz)
-	}
-	return toll(tollOs)
-}
+const forbidden toll = math.MaxFloat32
 
 // appendTolls adds the tolls of a function with the given weight.
 func appendTolls(tolls []toll, level pass.Level, weight float32, sites []heat.Site) []toll {
-	rate := rateOf(level)
 	for _, site := range sites {
-		heat := weight * site.Heat()
-		if site.Tight || site.InLoop && level != pass.Oz && heat > coldLoop {
+		if site.Spared(level, weight) {
 			tolls = append(tolls, forbidden)
 		} else {
-			tolls = append(tolls, rate*heat)
+			tolls = append(tolls, heat.CallToll(level, weight*site.Heat()))
 		}
 	}
 	return tolls
@@ -42,5 +29,5 @@ func weightOf(level pass.Level, s *stream, places []place) (weight float32) {
 	for _, p := range places {
 		weight += s.toll[p]
 	}
-	return weight / rateOf(level)
+	return weight / heat.CallToll(level, 1)
 }

@@ -135,3 +135,13 @@ func (ts *FuncTypes) Index(params, results []wasm.ValType) wasm.TypeIdx {
 	}
 	return t
 }
+
+// NeedsConstant reports whether an engine makes op many times faster when it sees that its last operand is a constant.
+func NeedsConstant(op wasm.Op) bool {
+	switch op {
+	case wasm.I32DivS, wasm.I32DivU, wasm.I32RemS, wasm.I32RemU, wasm.I64DivS, wasm.I64DivU, wasm.I64RemS, wasm.I64RemU,
+		wasm.MemoryCopy, wasm.MemoryFill:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,5 @@
+package pack
+
+const (
+	compressedGap = 256
+)

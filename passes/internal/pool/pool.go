@@ -1,0 +1,123 @@
+// Package pool puts long constants that are used often into immutable globals.
+//
+//	f64.const 0.5  (9 bytes)   =>   global.get $half  (2 bytes)
+package pool
+
+import (
+	"cmp"
+	"slices"
+
+	"wopt/passes/internal/heat"
+	"wopt/passes/internal/stackcode"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+const (
+	shortRead       = 2 // bytes of a global.get with a one-byte index
+	declarationSize = 3 // bytes of a global, its constant aside
+)
+
+// use is a constant that could be read from a global.
+type use struct {
+	at    int // its place among its function's instructions
+	value wasm.Instr
+}
+
+// Run pools the constants of m.
+func Run(c *pass.Context, m *wasm.Module) error {
+	uses, err := findUses(c, m)
+	if err != nil {
+		return err
+	}
+	globals := declare(m, uses)
+	pooled := func(u use) bool { _, ok := globals[u.value]; return ok }
+	return stackcode.EditSome(c, m, func(f wasm.FuncIdx) bool { return slices.ContainsFunc(uses[f], pooled) },
+		func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
+			for _, u := range uses[f] {
+				if global, ok := globals[u.value]; ok {
+					w.Count("pool/constant")
+					code.Instrs[u.at] = wasm.Instr{Op: wasm.GlobalGet, A: uint32(global), Pos: code.Instrs[u.at].Pos}
+				}
+			}
+			return true
+		})
+}
+
+type scratch struct {
+	heat.Estimator
+	nesting stackcode.Nesting
+}
+
+func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
+	weights, err := heat.Funcs(c, m)
+	if err != nil {
+		return nil, err
+	}
+	uses := make([][]use, len(m.Funcs))
+	return uses, stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
+		s := pass.Scratch[scratch](w)
+		s.nesting.Find(code)
+		for i, site := range s.Sites(code, &s.nesting) {
+			in := &code.Instrs[i]
+			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level, weights[f]) {
+				continue
+			}
+			// A load takes a small part of the time of a call.
+			toll := heat.CallToll(c.Level, weights[f]*site.Heat()) / float32(loadsPerCall)
+			if float32(in.Size()-shortRead) > toll && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
+				uses[f] = append(uses[f], use{i, in.Unplaced()})
+			}
+		}
+	})
+}
+
+// declare finds or adds a global for each constant that is worth one.
+func declare(m *wasm.Module, uses [][]use) map[wasm.Instr]wasm.GlobalIdx {
+	globals := map[wasm.Instr]wasm.GlobalIdx{}
+	existing := map[wasm.Instr]wasm.GlobalIdx{}
+	for i, g := range slices.Backward(m.Globals) {
+		if !g.Mutable && len(g.Init) == 1 {
+			existing[g.Init[0].Unplaced()] = wasm.GlobalIdx(i)
+		}
+	}
+	for _, c := range countConstants(uses) {
+		global, ok := existing[c.value]
+		cost := 0
+		if !ok {
+			global, cost = wasm.GlobalIdx(len(m.Globals)), c.value.Size()+declarationSize
+		}
+		if c.uses*(c.value.Size()-1-wasm.UnsignedSize(uint64(global))) <= cost || global >= wasm.MaxItems {
+			continue
+		}
+		globals[c.value] = global
+		if !ok {
+			m.Globals = append(m.Globals, wasm.Global{Type: stackcode.ConstType(c.value.Op), Init: wasm.ConstExpr{c.value}})
+		}
+	}
+	return globals
+}
+
+type constant struct {
+	value wasm.Instr
+	uses  int
+}
+
+// countConstants lists the constants, first those that gain most from a one-byte index.
+func countConstants(uses [][]use) []constant {
+	var list []constant
+	index := map[wasm.Instr]int{}
+	for _, u := range slices.Concat(uses...) {
+		i, ok := index[u.value]
+		if !ok {
+			i, index[u.value], list = len(list), len(list), append(list, constant{value: u.value})
+		}
+		list[i].uses++
+	}
+	gain := func(c constant) int {
+		size := c.value.Size()
+		return min(c.uses, c.uses*(size-shortRead)-size-declarationSize)
+	}
+	slices.SortStableFunc(list, func(a, b constant) int { return cmp.Compare(gain(b), gain(a)) })
+	return list
+}

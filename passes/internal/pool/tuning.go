@@ -1,0 +1,5 @@
+package pool
+
+const (
+	loadsPerCall = 16
+)
