@@ -1,8 +1,6 @@
 package ir
 
 import (
-	"slices"
-
 	"wopt/internal/dense"
 	"wopt/wasm"
 )
@@ -19,7 +17,8 @@ type Variables struct {
 	defs  dense.Groups[Variable, assignment]
 	uses  dense.Groups[Variable, assignment]
 	state []variableState // by block
-	live  []uint64        // place in reverse postorder, then block
+	marks dense.Marks
+	live  []uint32 // places in reverse postorder
 	work  []Block
 }
 
@@ -69,6 +68,7 @@ func (s *Variables) Resolve() {
 	s.defs.Seal(len(s.decls))
 	s.uses.Seal(len(s.decls))
 	s.state = dense.Cleared(s.state, s.f.NumBlocks())
+	s.marks.Reset(s.f.NumBlocks())
 	dom := s.f.Dominators()
 	for x := Variable(1); int(x) < len(s.decls); x++ {
 		if len(s.uses.Of(x)) > 0 {
@@ -88,7 +88,6 @@ func (s *Variables) resolve(x Variable, dom *Dominators) {
 			only = NoBlock
 		}
 	}
-	s.live = s.live[:0]
 	for _, use := range s.uses.Of(x) {
 		switch {
 		case f.Removed(use.block):
@@ -98,11 +97,11 @@ func (s *Variables) resolve(x Variable, dom *Dominators) {
 			s.markLive(x, use.block, dom)
 		}
 	}
-	slices.Sort(s.live)
+	s.live = s.marks.Drain(s.live[:0])
 	for s.propagate(x) {
 	}
-	for _, key := range s.live {
-		if b := Block(key); s.state[b].merges {
+	for _, place := range s.live {
+		if b := f.order[place]; s.state[b].merges {
 			for _, e := range f.Preds(b) {
 				f.AddEdgeArg(e, s.atEnd(x, f.From(e)))
 			}
@@ -124,7 +123,7 @@ func (s *Variables) markLive(x Variable, b Block, dom *Dominators) {
 			continue
 		}
 		state.liveStamp, state.in, state.merges = x, NoValue, false
-		s.live = append(s.live, uint64(dom.place[b])<<32|uint64(b))
+		s.marks.Add(dom.place[b])
 		for _, e := range s.f.Preds(b) {
 			if from := s.f.From(e); s.state[from].defStamp != x {
 				s.work = append(s.work, from)
@@ -146,8 +145,8 @@ func (s *Variables) atEnd(x Variable, b Block) Value {
 // leaves the variable alone gets no parameter.
 func (s *Variables) propagate(x Variable) (again bool) {
 	f := s.f
-	for _, key := range s.live {
-		b := Block(key)
+	for _, place := range s.live {
+		b := f.order[place]
 		state := &s.state[b]
 		if state.merges {
 			continue

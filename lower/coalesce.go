@@ -41,28 +41,37 @@ const (
 
 func (a *allocator) reset() { a.isolated, a.isolatesAll = a.isolated[:0], false }
 
-// listPairs sorts the arguments of edges by urgency, and records them as reads.
-func (a *allocator) listPairs() {
-	f := a.f
+// scanEdges records where edges leave, and their arguments as reads and as pairs.
+func (a *allocator) scanEdges() {
 	for u := range a.pairs {
 		a.pairs[u] = a.pairs[u][:0]
 	}
 	a.copies = a.copies[:0]
+	a.inflow.Reset()
 	for _, b := range a.blocks {
-		for _, e := range f.Succs(b) {
-			to := f.To(e)
-			for i, arg := range f.EdgeArgs(e) {
-				switch p := (pair{e, f.Params(to)[i], arg}); {
-				case p.param == a.sites[to].result:
-				case f.BlockOf(arg) == ir.NoBlock:
-					a.copies = append(a.copies, p)
-				default:
-					a.reads.Add(a.classOf[arg], read{b, a.departure(e)})
-					if arg != p.param {
-						u := a.urgency(p)
-						a.pairs[u] = append(a.pairs[u], p)
-					}
-				}
+		for _, e := range a.f.Succs(b) {
+			a.scanEdge(e)
+		}
+	}
+	a.inflow.Seal(len(a.blocks))
+}
+
+func (a *allocator) scanEdge(e ir.Edge) {
+	f, to, leaves := a.f, a.f.To(e), a.departure(e)
+	if a.indexOf(to) == 0 {
+		return // its target only returns, and the branch does that itself
+	}
+	a.inflow.Add(a.indexOf(to), leaves)
+	for i, arg := range f.EdgeArgs(e) {
+		switch p := (pair{e, f.Params(to)[i], arg}); {
+		case p.param == a.sites[to].result:
+		case f.BlockOf(arg) == ir.NoBlock:
+			a.copies = append(a.copies, p)
+		default:
+			a.reads.Add(a.classOf[arg], leaves)
+			if arg != p.param {
+				u := a.urgency(p)
+				a.pairs[u] = append(a.pairs[u], p)
 			}
 		}
 	}
@@ -72,7 +81,7 @@ func (a *allocator) urgency(p pair) urgency {
 	from := a.f.From(p.edge)
 	backward := a.sites[a.f.To(p.edge)].index <= a.sites[from].index
 	switch inWeb := a.webs[p.arg] == a.webs[p.param] && a.webs[p.arg] != ir.NoValue; {
-	case a.f.IsPad(from):
+	case a.order.hasPads && a.f.IsPad(from):
 		return betweenPads
 	case inWeb && backward:
 		return webBackward
@@ -122,15 +131,16 @@ func (a *allocator) merge(i, j classID) bool {
 	if i == j {
 		return true
 	}
-	if len(a.classes[i].live) < len(a.classes[j].live) {
+	if a.classes[i].live.len() < a.classes[j].live.len() {
 		i, j = j, i
 	}
 	x, y := &a.classes[i], &a.classes[j]
 	if x.apart || y.apart || x.zeroed && y.param || x.param && y.zeroed || a.f.Type(x.value) != a.f.Type(y.value) ||
-		x.live.overlaps(y.live) {
+		x.live.overlaps(&y.live) {
 		return false
 	}
-	x.live, x.accesses = x.live.union(y.live, &a.arena), x.accesses+y.accesses-2
+	x.live.absorb(&y.live, &a.arena)
+	x.accesses += y.accesses - 2
 	x.zeroed = x.zeroed || y.zeroed
 	if y.param {
 		x.param, x.value = true, y.value

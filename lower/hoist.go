@@ -82,7 +82,7 @@ func (a *allocator) hoistSingly(group []pair) {
 
 // serveFrom is serve with a copy at the end of top.
 func (a *allocator) serveFrom(group []pair, top ir.Block, least int) []pair {
-	first, at := group[0], a.extents[top].hoist
+	first, at := group[0], a.extents[a.indexOf(top)].hoist
 	if at == 0 || a.classes[a.classOf[first.arg]].def > at {
 		return group
 	}
@@ -98,28 +98,17 @@ func (a *allocator) serveFrom(group []pair, top ir.Block, least int) []pair {
 // ways, and returns the others.
 func (a *allocator) serve(group []pair, top ir.Block, at point, least int) []pair {
 	c := &a.classes[a.find(group[0].param)]
-	busy := func(b ir.Block, until point) bool {
-		x := span{a.extents[b].start, until}
-		if b == top {
-			x.start = at
-		}
-		return b != top && a.budget < 0 || c.live.meets(x)
-	}
-	a.beginWalk()
 	a.group = a.group[:0]
 	for _, p := range group {
-		from, mark := a.f.From(p.edge), len(a.visited)
-		hopeless := at == 0 && a.sites[from].loopDepth > 0 && a.sites[a.f.To(p.edge)].loopDepth > 0
-		if hopeless || !a.walk(read{from, a.departure(p.edge)}, top, busy) {
-			for _, index := range a.visited[mark:] {
-				a.extents[a.blocks[index]].stamp = 0
-			}
-			a.visited, a.group = a.visited[:mark], append(a.group, p)
+		hopeless := at == 0 && a.sites[a.f.From(p.edge)].loopDepth > 0 && a.sites[a.f.To(p.edge)].loopDepth > 0
+		if hopeless || !a.walk(a.departure(p.edge), a.indexOf(top), at, &c.live) {
+			a.group = append(a.group, p)
 		}
 	}
+	ways := a.walked(at)
 	if len(group)-len(a.group) < least {
 		return group
 	}
-	c.live = c.live.union(a.walked(top, at), &a.arena)
+	c.live.add(ways, &a.arena)
 	return group[:copy(group, a.group)]
 }

@@ -89,8 +89,8 @@ type site struct {
 	start     position // of the outermost scope that ends here
 	hasIf     bool     // an open if ends here
 	loopDepth uint32
-	index     uint32   // in blocks
-	result    ir.Value // the parameter that arrives on the stack
+	index     blockIndex // in blocks
+	result    ir.Value   // the parameter that arrives on the stack
 }
 
 func (l *layout) add(n node) position {

@@ -12,7 +12,7 @@ type colorID uint32
 
 type color struct {
 	typ      wasm.ValType
-	live     spans
+	live     liveSet
 	accesses uint32
 	index    wasm.LocalIdx
 }
@@ -45,7 +45,7 @@ func (a *allocator) assignLocals() int {
 		for id := classID(1); int(id) < len(a.classes); id++ {
 			root := a.sets.Find(id)
 			c := &a.classes[root]
-			if c.live == nil || c.param != (pass == 0) {
+			if c.live.len() == 0 || c.param != (pass == 0) {
 				continue
 			}
 			if c.param {
@@ -54,7 +54,8 @@ func (a *allocator) assignLocals() int {
 				c.color = a.freeColor(c)
 			}
 			x := &a.colors[c.color]
-			x.live, x.accesses, c.live = x.live.union(c.live, &a.arena), x.accesses+c.accesses, nil
+			x.live.absorb(&c.live, &a.arena)
+			x.accesses += c.accesses
 		}
 	}
 	a.number()
@@ -87,7 +88,7 @@ func (a *allocator) freeColor(c *class) colorID {
 	t := a.f.Type(c.value)
 	list := a.colorsOf(t)
 	fits := func(id colorID) bool {
-		return (!c.zeroed || int(id) >= a.numParams) && !a.colors[id].live.overlaps(c.live)
+		return (!c.zeroed || int(id) >= a.numParams) && !a.colors[id].live.overlaps(&c.live)
 	}
 	early, late := list.colors[:min(len(list.colors), shortIndices)], list.colors[min(len(list.colors), shortIndices):]
 	if i := slices.IndexFunc(early, fits); i >= 0 {

@@ -12,11 +12,12 @@ import (
 // that edge leaves. Any other has a label, and follows the code of its home,
 // which is its immediate dominator as a rule.
 type order struct {
-	f      *ir.Func
-	dom    *ir.Dominators
-	blocks []placement // by block
-	sorted []ir.Block  // each before its successors, back edges aside
-	ready  []ir.Block  // a heap
+	f       *ir.Func
+	dom     *ir.Dominators
+	hasPads bool
+	blocks  []placement // by block
+	sorted  []ir.Block  // each before its successors, back edges aside
+	ready   []ir.Block  // a heap
 
 	labelled dense.Groups[ir.Block, ir.Block] // by home
 	// sources lists, for each block, where in the dominator tree's preorder its forward edges come from.
@@ -42,16 +43,16 @@ func (o *order) find(f *ir.Func, exit ir.Block) {
 	o.blocks = dense.Cleared(o.blocks, f.NumBlocks())
 	o.countEdges()
 	o.sort()
-	hasPads := false
+	o.hasPads = false
 	for _, b := range o.sorted[1:] {
 		from := f.TermOp(o.dom.Parent(b))
 		isPad := f.IsPad(b)
-		hasPads = hasPads || isPad
+		o.hasPads = o.hasPads || isPad
 		if o.blocks[b].forward > 1 || from == wasm.BrTable || isPad || from == ir.OpPad && !f.Module().Legacy {
 			o.blocks[b].home = o.dom.Parent(b)
 		}
 	}
-	if hasPads && f.Module().Legacy {
+	if o.hasPads && f.Module().Legacy {
 		o.shortenTries()
 		o.sort()
 	}

@@ -1,10 +1,6 @@
 package lower
 
-import (
-	"sort"
-
-	"wopt/internal/dense"
-)
+import "wopt/internal/dense"
 
 // point is an item's place in the code.
 type point uint32
@@ -20,7 +16,18 @@ func (s spans) from(p point) spans {
 	if len(s) == 0 || s[0].end > p {
 		return s
 	}
-	return s[sort.Search(len(s), func(i int) bool { return s[i].end > p }):]
+	low, high := 1, len(s)
+	if s[high-1].end <= p {
+		return nil
+	}
+	for low < high {
+		if mid := (low + high) / 2; s[mid].end > p {
+			high = mid
+		} else {
+			low = mid + 1
+		}
+	}
+	return s[low:]
 }
 
 func (s spans) meets(x span) bool {
@@ -70,4 +77,36 @@ func (s spans) union(other spans, arena *dense.Arena[span]) spans {
 		joined = joined.with(x)
 	}
 	return joined
+}
+
+// liveSet is a set of points that can grow anywhere at little cost: spans that
+// would move many others wait in a short list of their own.
+type liveSet struct{ main, recent spans }
+
+func (l *liveSet) len() int { return len(l.main) + len(l.recent) }
+
+func (l *liveSet) meets(x span) bool { return l.main.meets(x) || l.recent.meets(x) }
+
+func (l *liveSet) overlaps(other *liveSet) bool {
+	return l.main.overlaps(other.main) || len(l.recent)+len(other.recent) > 0 &&
+		(l.recent.overlaps(other.main) || l.main.overlaps(other.recent) || l.recent.overlaps(other.recent))
+}
+
+func (l *liveSet) add(other spans, arena *dense.Arena[span]) {
+	const cheapToMove = 32
+	switch n := len(l.main); {
+	case len(other) == 0:
+	case n <= cheapToMove || other[0].start > l.main[n-cheapToMove].start:
+		l.main = l.main.union(other, arena)
+	default:
+		if l.recent = l.recent.union(other, arena); len(l.recent)*len(l.recent) > n {
+			l.main, l.recent = l.main.union(l.recent, arena), l.recent[:0]
+		}
+	}
+}
+
+func (l *liveSet) absorb(other *liveSet, arena *dense.Arena[span]) {
+	l.add(other.main, arena)
+	l.add(other.recent, arena)
+	*other = liveSet{}
 }

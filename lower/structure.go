@@ -58,7 +58,7 @@ func (l *layout) structure(f *ir.Func, p *preparer) {
 
 func (l *layout) enter(n node) {
 	site := &l.sites[n.block]
-	site.index, site.loopDepth = uint32(len(l.blocks)), l.loops
+	site.index, site.loopDepth = blockIndex(len(l.blocks)), l.loops
 	l.blocks = append(l.blocks, n.block)
 	l.add(n)
 }
