@@ -1,0 +1,10 @@
+package cleanup_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/cleanup"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", cleanup.Run) }

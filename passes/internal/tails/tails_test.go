@@ -1,0 +1,10 @@
+package tails_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/tails"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", tails.Run) }
