@@ -41,6 +41,17 @@ func (o Order) Comparison() fold.Kind {
 	return fold.None
 }
 
+// Verdict returns the results of the comparison kind on integers that stand in one of the ways of o.
+func (o Order) Verdict(kind fold.Kind) Int {
+	switch {
+	case o&^holds[kind] == 0:
+		return Exactly(1, 32)
+	case o&holds[kind] == 0:
+		return Exactly(0, 32)
+	}
+	return Boolean
+}
+
 // Swapped returns how the second integer stands to the first.
 func (o Order) Swapped() Order {
 	return o&Equal | o&lessBelow<<3 | o&lessAbove<<1 | o&greaterBelow>>1 | o&greaterAbove>>3

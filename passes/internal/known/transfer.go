@@ -163,12 +163,4 @@ func shifted(o fold.Operation, a, b Int) Int {
 // Boolean holds zero and one.
 var Boolean = Between(0, 1, 32)
 
-func verdict(kind fold.Kind, a, b Int) Int {
-	switch possible := Orders(a, b); {
-	case possible&^Holds(kind) == 0:
-		return Exactly(1, 32)
-	case possible&Holds(kind) == 0:
-		return Exactly(0, 32)
-	}
-	return Boolean
-}
+func verdict(kind fold.Kind, a, b Int) Int { return Orders(a, b).Verdict(kind) }

@@ -1,0 +1,37 @@
+// Package sccp is sparse conditional constant propagation, over known bits and
+// ranges. It finds what holds on every trip round a loop, and simplifies with that.
+//
+//	x = 1                            loop:
+//	loop:                              call g(1)
+//	  if x != 1: x = 2
+//	  call g(x)
+package sccp
+
+import (
+	"wopt/ir"
+	"wopt/passes/internal/known"
+	"wopt/passes/internal/simplify"
+	"wopt/passes/pass"
+)
+
+// Run simplifies f.
+func Run(w *pass.Worker, f *ir.Func) {
+	var facts known.Table
+	if hasLoopParameter(f) {
+		facts = pass.Scratch[known.Solver](w).Solve(f)
+	}
+	simplify.RunKnowing(w, f, facts)
+}
+
+// hasLoopParameter reports whether there is anything that one walk forwards cannot know.
+func hasLoopParameter(f *ir.Func) bool {
+	dom := f.Dominators()
+	for _, b := range f.Blocks() {
+		for _, e := range f.Succs(b) {
+			if to := f.To(e); len(f.Params(to)) > 0 && dom.Place(to) <= dom.Place(b) {
+				return true
+			}
+		}
+	}
+	return false
+}

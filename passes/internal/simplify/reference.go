@@ -1,0 +1,123 @@
+package simplify
+
+import (
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// subtyping keeps the relation between types while the module's types stay as they are.
+type subtyping struct {
+	*wasm.Subtyping
+	module *ir.Module
+	count  int
+}
+
+func (s *walker) types() *wasm.Subtyping {
+	if m := s.f.Module(); s.subtyping.module != m || s.subtyping.count != len(m.Types) {
+		s.subtyping = subtyping{wasm.NewSubtyping(m.Module), m, len(m.Types)}
+	}
+	return s.subtyping.Subtyping
+}
+
+// reference simplifies an op on references, structs or arrays.
+func (s *walker) reference(v ir.Value) ir.Value {
+	if with := s.decided(v); with != ir.NoValue {
+		s.w.Count("simplify/reference")
+		return with
+	}
+	f := s.f
+	if f.Effects(v)&wasm.AnyTrap == wasm.TrapNullReference {
+		// Only the first operand can be null. Once v has run, it was not.
+		if x := f.Arg(v, 0); s.known(x).Has(0) {
+			s.assume(x, true)
+		} else if f.Op(v).Info().Effects&wasm.AnyWrite == 0 {
+			s.w.Count("simplify/not-null")
+			f.Guard(v)
+		}
+	}
+	return s.numbered(v)
+}
+
+// decided returns v's result if its operand's type, or the instruction that made it, tells.
+func (s *walker) decided(v ir.Value) ir.Value {
+	f := s.f
+	if len(f.Args(v)) == 0 {
+		return ir.NoValue
+	}
+	x, in := f.Arg(v, 0), f.Instr(v)
+	switch in.Op {
+	case wasm.RefIsNull:
+		if bit, ok := s.compute(v).Constant(); ok {
+			return s.integer(wasm.I32, bit)
+		}
+	case wasm.RefEq:
+		return s.equality(x, f.Arg(v, 1))
+	case wasm.RefAsNonNull, wasm.RefCast:
+		if s.types().IsSubtype(f.Type(x), f.Type(v)) {
+			return x
+		}
+	case wasm.RefTest:
+		return s.test(x, in.ValType())
+	case wasm.I31GetU:
+		if f.Op(x) == wasm.RefI31 && s.known(f.Arg(x, 0)).SignedMin() >= 0 {
+			return f.Arg(x, 0)
+		}
+	case wasm.I31GetS:
+		if f.Op(x) == wasm.RefI31 && s.known(f.Arg(x, 0)).FitsSigned(31) {
+			return f.Arg(x, 0)
+		}
+	case wasm.StructGet:
+		if f.Op(x) == wasm.StructNew && !f.Module().Types[in.Type()].Fields[in.B].Mutable {
+			return f.Arg(x, int(in.B))
+		}
+	case wasm.ArrayLen:
+		return s.length(x)
+	}
+	return ir.NoValue
+}
+
+func (s *walker) equality(a, b ir.Value) ir.Value {
+	switch {
+	case a == b:
+		return s.integer(wasm.I32, 1)
+	case s.f.Op(a) == wasm.RefNull:
+		return s.emit(wasm.Instr{Op: wasm.RefIsNull}, wasm.I32, b)
+	case s.f.Op(b) == wasm.RefNull:
+		return s.emit(wasm.Instr{Op: wasm.RefIsNull}, wasm.I32, a)
+	}
+	return ir.NoValue
+}
+
+// test decides a ref.test, or turns it into a test for null. Heap types form
+// trees, so two that are not above one another share no object.
+func (s *walker) test(x ir.Value, target wasm.ValType) ir.Value {
+	heap := s.f.Type(x).Heap()
+	var objectsPass bool
+	switch {
+	case s.types().IsSubheap(heap, target.Heap()):
+		objectsPass = true
+	case s.types().IsSubheap(target.Heap(), heap):
+		return ir.NoValue
+	}
+	if objectsPass == target.Nullable() {
+		if objectsPass {
+			return s.integer(wasm.I32, 1)
+		}
+		return s.integer(wasm.I32, 0)
+	}
+	null := s.emit(wasm.Instr{Op: wasm.RefIsNull}, wasm.I32, x)
+	if objectsPass {
+		return s.compose(wasm.I32Eqz, null)
+	}
+	return null
+}
+
+func (s *walker) length(array ir.Value) ir.Value {
+	switch args := s.f.Args(array); s.f.Op(array) {
+	case wasm.ArrayNew, wasm.ArrayNewDefault, wasm.ArrayNewData, wasm.ArrayNewElem:
+		return args[len(args)-1]
+	case wasm.ArrayNewFixed:
+		return s.integer(wasm.I32, uint64(len(args)))
+	}
+	return ir.NoValue
+}

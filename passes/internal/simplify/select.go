@@ -1,0 +1,114 @@
+package simplify
+
+import (
+	"wopt/ir"
+	"wopt/passes/internal/fold"
+	"wopt/passes/internal/known"
+	"wopt/wasm"
+)
+
+// choice simplifies a select. An arm that it drops keeps its own effects.
+func (s *walker) choice(v ir.Value) ir.Value {
+	f := s.f
+	c, inverted := s.condition(f.Arg(v, 2))
+	s.setArg(v, 2, c)
+	if inverted {
+		f.Rewrite(v, f.Instr(v), f.Arg(v, 1), f.Arg(v, 0), c)
+	}
+	if holds, ok := s.truth(c); ok {
+		s.w.Count("simplify/known-select")
+		return s.arm(v, holds)
+	}
+	s.skipInnerSelect(v, 0, true)
+	s.skipInnerSelect(v, 1, false)
+	a, b := f.Arg(v, 0), f.Arg(v, 1)
+	if a == b || f.Op(a) == wasm.RefNull && f.Op(c) == wasm.RefIsNull && f.Arg(c, 0) == b {
+		s.w.Count("simplify/equal-arms")
+		return b
+	}
+	if !f.Type(v).IsRef() {
+		if f.Op(v) == wasm.SelectT {
+			f.Rewrite(v, wasm.Instr{Op: wasm.Select}, a, b, c)
+		}
+		if with := s.rewritten(v); with != ir.NoValue {
+			return with
+		}
+	}
+	s.facts[v] = s.compute(v)
+	if s.notes[v].extremum == fold.None && s.facts[v].Valid() {
+		s.facts[v] = s.armFacts(v)
+	}
+	return s.numbered(v)
+}
+
+func (s *walker) arm(v ir.Value, holds bool) ir.Value {
+	if holds {
+		return s.f.Arg(v, 0)
+	}
+	return s.f.Arg(v, 1)
+}
+
+// skipInnerSelect looks through an arm that is a select whose condition the outer one decides.
+func (s *walker) skipInnerSelect(v ir.Value, arm int, holds bool) {
+	inner := s.f.Arg(v, arm)
+	if op := s.f.Op(inner); op != wasm.Select && op != wasm.SelectT {
+		return
+	}
+	before := s.mark()
+	s.assume(s.f.Arg(v, 2), holds)
+	innerHolds, ok := s.truth(s.f.Arg(inner, 2))
+	s.restore(before)
+	if ok {
+		s.w.Count("simplify/nested-select")
+		s.setArg(v, arm, s.arm(inner, innerHolds))
+	}
+}
+
+// armFacts joins what is known of each arm of v where it is the one chosen.
+func (s *walker) armFacts(v ir.Value) (joined known.Int) {
+	for _, holds := range [...]bool{true, false} {
+		before := s.mark()
+		s.assume(s.f.Arg(v, 2), holds)
+		joined = joined.Join(s.current(s.arm(v, holds)))
+		s.restore(before)
+	}
+	return joined
+}
+
+// throughParameter folds v into the edges that feed its operand, if they all pass
+// constants and v is its only use.
+//
+//	p = param(3, 5);  v = p * 2    =>    v = param(6, 10)
+func (s *walker) throughParameter(v ir.Value) ir.Value {
+	f := s.f
+	var operands [2]ir.Value
+	args := f.Args(v)
+	p := args[0]
+	if f.Op(p) != ir.OpParam || s.uses[p] != 1 || len(args) > 2 || len(args) == 2 && !f.IsConst(args[1]) || f.Type(v) == wasm.V128 {
+		return ir.NoValue
+	}
+	b, index, n := f.BlockOf(p), f.ParamIndex(p), copy(operands[:], args)
+	on := func(e ir.Edge) ir.Value {
+		operands[0] = f.EdgeArg(e, index)
+		return fold.Value(f, v, operands[:n])
+	}
+	defer s.grow()
+	growth := -f.InstSize(v) + localAccess
+	for _, e := range f.Preds(b) {
+		c := on(e)
+		if c == ir.NoValue {
+			return ir.NoValue
+		}
+		growth += f.Instr(c).Size() - f.Instr(operands[0]).Size()
+	}
+	if b == ir.Entry || growth > 0 {
+		return ir.NoValue
+	}
+	s.w.Count("simplify/through-parameter")
+	folded := f.AddParam(b, f.Type(v))
+	for _, e := range f.Preds(b) {
+		f.AddEdgeArg(e, on(e))
+	}
+	s.grow()
+	return folded
+}
