@@ -3,15 +3,20 @@ package passes
 import (
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/dedup"
+	"wopt/passes/internal/divide"
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/inline"
 	"wopt/passes/internal/merge"
+	"wopt/passes/internal/narrow"
 	"wopt/passes/internal/number"
 	"wopt/passes/internal/outline"
 	"wopt/passes/internal/pack"
 	"wopt/passes/internal/pool"
+	"wopt/passes/internal/sccp"
+	"wopt/passes/internal/selects"
 	"wopt/passes/internal/signature"
+	"wopt/passes/internal/simplify"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
 	"wopt/passes/internal/thread"
@@ -55,6 +60,16 @@ var (
 	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
 )
 
+// The passes over the values of one function.
+var (
+	simplifyPass = listed(Pass{Name: "simplify", Summary: "fold constants, apply the rules, share equal values and decide implied conditions", Func: simplify.Run}).then(cleanupPass)
+	sccpPass     = listed(Pass{Name: "sccp", Summary: "simplify with the constants, bits and ranges that hold round loops", Func: sccp.Run}).then(cleanupPass)
+	narrowPass   = listed(Pass{Name: "narrow", Summary: "drop work on unused bits, and compute in i32 what needs no i64", Func: narrow.Run}).then(cleanupPass)
+	selectsPass  = listed(Pass{Name: "selects", Summary: "write each choice as a branch, a select or a table, by cost", Func: selects.Run}).then(cleanupPass)
+	dividePass   = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
+	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten}).then(cleanupPass)
+)
+
 // Pipeline returns the passes that a level runs, in order.
 func Pipeline(s pass.Settings) []Pass {
 	if s.Level == pass.O0 {
@@ -71,15 +86,18 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
-	add(true, cleanupPass, dispatchPass.then(cleanupPass))
+	add(true, cleanupPass, dispatchPass.then(cleanupPass), simplifyPass)
 
 	// Across functions.
 	across := s.Level != pass.O1
-	add(across, signaturesPass, callsPass, resultsPass, inlinePass, throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
+	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, simplifyPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
 	add(across, threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
-	add(across, cleanupPass, tailsPass.then(cleanupPass))
+	add(across, cleanupPass, narrowPass, selectsPass, sccpPass)
+	add(s.Level.ForSpeed(), dividePass)
+	add(across, tailsPass.then(cleanupPass))
+	add(true, shortenPass)
 
 	// After lowering.
 	add(true, packPass, dedupPass, sweepPass)
