@@ -1,0 +1,72 @@
+;; Before this script runs, each hinted branch is made to trap where it goes
+;; against its hint. So a return shows that no hint is inverted or on the wrong
+;; branch, and a trap shows that the hint is still there.
+(module
+  (import "spectest" "print_i32" (func $say (param i32)))
+  (import "spectest" "print" (func $other))
+  (func (export "if") (param i32)
+    (@metadata.code.branch_hint "\00") (if (local.get 0) (then (call $say (i32.const 1)))))
+  (func (export "negated") (param i32)
+    (@metadata.code.branch_hint "\00") (if (i32.eqz (local.get 0)) (then (call $say (i32.const 2))) (else (call $other))))
+  (func (export "twice-negated") (param i32)
+    (@metadata.code.branch_hint "\01") (if (i32.eqz (i32.eqz (local.get 0))) (then (call $say (i32.const 3)))))
+  (func (export "empty-then") (param i32)
+    (@metadata.code.branch_hint "\01") (if (i32.lt_s (local.get 0) (i32.const 5)) (then) (else (call $say (i32.const 4)))))
+  (func (export "equals-zero") (param i32)
+    (block (@metadata.code.branch_hint "\01") (br_if 0 (i32.eq (local.get 0) (i32.const 0))) (call $say (i32.const 5))))
+  (func (export "early-return") (param i32) (result i32)
+    (@metadata.code.branch_hint "\00") (if (i32.gt_u (local.get 0) (i32.const 9)) (then (return (i32.const -1))))
+    (call $say (local.get 0))
+    (i32.const 6))
+  (func (export "with-value") (param i32) (result i32)
+    (@metadata.code.branch_hint "\01") (br_if 0 (i32.const 7) (local.get 0))
+    (call $other)
+    (i32.add (i32.const 1)))
+
+  ;; Only the second branch has a hint, and code before it goes away.
+  (func (export "second") (param i32 i32)
+    (drop (i32.add (i32.const 1000000) (local.get 0)))
+    (if (i32.const 0) (then (call $other)))
+    (if (local.get 0) (then (call $say (i32.const 8))))
+    (@metadata.code.branch_hint "\00") (if (local.get 1) (then (call $say (i32.const 9)))))
+
+  ;; The hinted branch folds away, and its hint must not pass to the next.
+  (func (export "folded") (param i32)
+    (@metadata.code.branch_hint "\01") (if (i32.const 1) (then (if (local.get 0) (then (call $say (i32.const 10)))))))
+
+  (func (export "in-loop") (param $n i32) (param $rare i32)
+    (block $done
+      (loop $again
+        (br_if $done (i32.eqz (local.get $n)))
+        (@metadata.code.branch_hint "\00") (if (i32.eq (local.get $n) (local.get $rare)) (then (call $other)))
+        (call $say (local.tee $n (i32.sub (local.get $n) (i32.const 1))))
+        (br $again))))
+
+  (func $unused (call $other))
+  (func $guard (param i32) (@metadata.code.branch_hint "\01") (br_if 0 (local.get 0)) (call $say (i32.const 11)))
+  (func (export "inlined") (param i32) (call $other) (call $guard (i32.eqz (local.get 0))) (call $other)))
+
+(assert_return (invoke "if" (i32.const 0)))
+(assert_trap (invoke "if" (i32.const 2)) "unreachable")
+(assert_return (invoke "negated" (i32.const 2)))
+(assert_trap (invoke "negated" (i32.const 0)) "unreachable")
+(assert_return (invoke "twice-negated" (i32.const 2)))
+(assert_trap (invoke "twice-negated" (i32.const 0)) "unreachable")
+(assert_return (invoke "empty-then" (i32.const 4)))
+(assert_trap (invoke "empty-then" (i32.const 5)) "unreachable")
+(assert_return (invoke "equals-zero" (i32.const 0)))
+(assert_trap (invoke "equals-zero" (i32.const 2)) "unreachable")
+(assert_return (invoke "early-return" (i32.const 9)) (i32.const 6))
+(assert_trap (invoke "early-return" (i32.const 10)) "unreachable")
+(assert_return (invoke "with-value" (i32.const 2)) (i32.const 7))
+(assert_trap (invoke "with-value" (i32.const 0)) "unreachable")
+(assert_return (invoke "second" (i32.const 0) (i32.const 0)))
+(assert_return (invoke "second" (i32.const 1) (i32.const 0)))
+(assert_trap (invoke "second" (i32.const 0) (i32.const 1)) "unreachable")
+(assert_return (invoke "folded" (i32.const 0)))
+(assert_return (invoke "folded" (i32.const 1)))
+(assert_return (invoke "in-loop" (i32.const 0) (i32.const 0)))
+(assert_return (invoke "in-loop" (i32.const 5) (i32.const 6)))
+(assert_trap (invoke "in-loop" (i32.const 5) (i32.const 2)) "unreachable")
+(assert_return (invoke "inlined" (i32.const 0)))
+(assert_trap (invoke "inlined" (i32.const 2)) "unreachable")
