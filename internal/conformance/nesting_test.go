@@ -11,7 +11,7 @@ import (
 	"wopt/internal/wast"
 )
 
-var depthFlag = flag.Int("depth", 100_000, "the depth for TestDeepNesting")
+var deepFlag = flag.Bool("deep", false, "in TestDeepNesting, also try each kind of nest alone")
 
 // nest is the body of a function of $x that returns $y.
 type nest struct {
@@ -62,13 +62,24 @@ func TestNestsKeepTheirResults(t *testing.T) {
 	}
 }
 
-// TestDeepNesting optimizes text, prints the result, and optimizes that as a binary.
+// TestDeepNesting optimizes a module as text and then as a binary, and prints both results.
 func TestDeepNesting(t *testing.T) {
 	// A stage that recursed on the depth would overflow so small a stack.
 	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
-	for name, n := range nests {
+	const depth = 100_000
+	mixed := nest{
+		open:  "(block (loop (block (if (local.get $x) (then (try (do (call $maybe (local.get $y))",
+		close: ") (catch_all " + count + ")))) (br_if 1 (local.get $y))) (br_if 0 " + stepDown + ")))",
+	}
+	modules := map[string]string{"mixed": mixed.module(depth / 5)}
+	if *deepFlag {
+		for name, n := range nests {
+			modules[name] = n.module(depth)
+		}
+	}
+	for name, source := range modules {
 		t.Run(name, func(t *testing.T) {
-			module := []byte(n.module(*depthFlag))
+			module := []byte(source)
 			for _, level := range []string{"O3", "Oz"} {
 				t.Run(level, func(t *testing.T) {
 					result, err := wopt.Optimize(t.Context(), module, levelOptions[level])
