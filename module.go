@@ -26,6 +26,9 @@ func (r *run) module(data []byte) ([]byte, error) {
 		if locations, err = sourcemap.Parse(r.SourceMap); err != nil {
 			return nil, &SourceMapError{Cause: err.Error()}
 		}
+		if err := locations.Place(m); err != nil {
+			return nil, err
+		}
 	}
 	out := ModuleResult{Input: data, Module: m, Features: features}
 	if r.copiesCode(features) {

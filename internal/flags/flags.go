@@ -6,7 +6,6 @@ package flags
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"wopt/internal/match"
@@ -60,7 +59,7 @@ func (s Set) apply(arg string, after []string) ([]string, error) {
 	flag, member := s.find(name)
 	switch {
 	case flag == nil:
-		return nil, fmt.Errorf("unknown flag %s%s", name, match.Suggest(name, s.names()))
+		return nil, fmt.Errorf("unknown flag %s%s", name, match.Suggest(name, s.names(name)))
 	case flag.Value == "" && attached:
 		return nil, fmt.Errorf("%s takes no value", name)
 	case member != "":
@@ -101,14 +100,22 @@ func (s Set) find(name string) (found *Flag, member string) {
 
 func undash(name string) string { return strings.TrimPrefix(name[1:], "-") }
 
-func (s Set) names() []string {
+// names lists every spelling. A family stands as the member that typed would be.
+func (s Set) names(typed string) []string {
+	_, member, _ := strings.Cut(undash(typed), "-")
 	var names []string
 	for _, group := range s {
 		for _, flag := range group.Flags {
-			names = append(names, strings.Fields(flag.Names)...)
+			for name := range strings.FieldsSeq(flag.Names) {
+				if prefix, isFamily := strings.CutSuffix(name, "*"); !isFamily {
+					names = append(names, name)
+				} else if member != "" {
+					names = append(names, prefix+member)
+				}
+			}
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "*") })
+	return names
 }
 
 // WriteHelp lists the flags that have help.

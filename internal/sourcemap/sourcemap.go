@@ -71,6 +71,28 @@ func (m *Map) find(offset int) location {
 	return m.segments[i-1].location
 }
 
+// Place gives all instructions of module that have one location one position,
+// so that a pass can tell which of them a map could not tell apart.
+func (m *Map) Place(module *wasm.Module) error {
+	first := map[location]uint32{}
+	var code wasm.Code
+	for f := range module.Funcs {
+		fn := &module.Funcs[f]
+		if err := code.Decode(fn); err != nil {
+			return err
+		}
+		fn.Positions = make([]uint32, len(code.Instrs))
+		for i, in := range code.Instrs {
+			at := m.find(int(in.Pos))
+			if first[at] == 0 {
+				first[at] = in.Pos
+			}
+			fn.Positions[i] = first[at]
+		}
+	}
+	return nil
+}
+
 // Rewrite returns the map for a new file. The instructions of rewritten hold
 // their offsets in the file that m describes; written is the same module
 // decoded from the new file.

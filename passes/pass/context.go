@@ -20,6 +20,7 @@ type Settings struct {
 	// Features are those that the output may use.
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.
+	// Instructions that may trap are then merged only if their positions are equal.
 	KeepPositions bool
 	// Explains asks passes to give their reasons through Worker.Explain.
 	Explains bool

@@ -88,6 +88,7 @@ type scanner struct {
 	reach    []int32
 	open     []int32
 	accessed []place // of each local, the place after its last access
+	placed   bool    // the function keeps its positions
 }
 
 type shapeKey struct {
@@ -116,6 +117,7 @@ func (s *scanner) skip() { s.first = append(s.first, place(len(s.tokens))) }
 
 // scan adds the function whose instructions are in s.code, but for its tolls.
 func (s *scanner) scan(fn *wasm.Func) {
+	s.placed = fn.Positions != nil
 	s.nesting.Find(&s.code)
 	s.liveness.Find(&s.code, &s.nesting)
 	s.operands.Start(s.m, fn)
@@ -169,6 +171,9 @@ func (s *scanner) tokenize(i int) (t token, operand uint32, size int) {
 	pops, pushes, known := s.operands.Step(in)
 	sh := shape{pops: pops, pushes: pushes, reach: uint8(min(s.reach[i], maxLength))}
 	key := shapeKey{instr: in.Unplaced()}
+	if s.placed {
+		key.instr.Pos = stackcode.TrapSite(in)
+	}
 	switch op := in.Op; {
 	case op == wasm.End && s.nesting.Partner(i) != stackcode.Body:
 		sh.role = closes

@@ -38,5 +38,19 @@ func Key(fn *wasm.Func, code *wasm.Code) string {
 	}
 	var encoded wasm.Func
 	code.Store(&encoded, false)
-	return string(append(append(key, 0), encoded.Body...))
+	key = append(append(key, 0), encoded.Body...)
+	for i := range min(len(fn.Positions), len(code.Instrs)) {
+		key = binary.AppendUvarint(key, uint64(TrapSite(&code.Instrs[i])))
+	}
+	return string(key)
+}
+
+// TrapSite returns the position of an instruction that may itself trap, and
+// zero for any other. Where positions are kept, code is shared only if these
+// agree, so that a source map still leads each trap to its own line.
+func TrapSite(in *wasm.Instr) uint32 {
+	if in.Op == wasm.Call || in.Op == wasm.ReturnCall || in.Op.Info().Effects&wasm.AnyTrap == 0 {
+		return 0
+	}
+	return in.Pos
 }

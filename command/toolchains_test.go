@@ -1,0 +1,134 @@
+package command_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/go-sourcemap/sourcemap"
+
+	"wopt/internal/testenv"
+)
+
+var unimplemented = []string{"--asyncify", "--post-emscripten", "--minify-imports-and-exports-and-modules", "--memory64-lowering"}
+
+func TestToolchainCommandLines(t *testing.T) {
+	rows := strings.Split(strings.TrimSpace(read(t, testenv.Shared(t, "cases", "toolchains.tsv"))), "\n")[1:]
+	for _, row := range rows {
+		columns := strings.Split(row, "\t")
+		for _, program := range []string{"wasm-opt", "wopt"} {
+			t.Run(columns[0]+" as "+program, func(t *testing.T) { testCommandLine(t, program, strings.Fields(columns[1])) })
+		}
+	}
+}
+
+func testCommandLine(t *testing.T, program string, args []string) {
+	module := read(t, example(t, "tokens", "tokens.wasm"))
+	t.Chdir(t.TempDir())
+	write(t, ".", "IN", module)
+	write(t, ".", "IN.map", `{"version":3,"sources":["a.c"],"names":[],"mappings":"AAAA"}`)
+	code, stdout, stderr := run(t, append([]string{program}, args...)...)
+
+	if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(unimplemented, arg) }); i >= 0 {
+		if code != 2 || !strings.Contains(stderr, args[i]+": ") || read(t, "IN") != module {
+			t.Fatalf("%s was not refused cleanly: exit %d\n%s", args[i], code, stderr)
+		}
+		return
+	}
+	prints := args[0] == "--version" || args[0] == "--print-function-map"
+	if code != 0 || prints != (stdout != "") {
+		t.Fatalf("exit %d\nstdout: %s\nstderr: %s", code, stdout, stderr)
+	}
+	if slices.Contains(args, "OUT") || slices.Contains(args, "--output=OUT") {
+		wantOutput(t, "OUT", "", tokensOutput)
+	}
+	wantOutput(t, "IN", "", tokensOutput)
+}
+
+// The tests' own wasm-opt is first on PATH.
+func TestClangFindsWopt(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "hello.c", `#include <stdio.h>
+		int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d %.2f\n", a * b, (double)a / b); }`)
+	_, stderr := tool(t, dir, testenv.Tool(t, "clang"), "--target=wasm32-wasi", "-O2", "hello.c", "-o", "hello.wasm")
+	wantText(t, stderr, "no difference found in 1 WASI run")
+	wantOutput(t, filepath.Join(dir, "hello.wasm"), "6 8", "48 0.75\n")
+}
+
+// Each kind of trap is on its own line, in code that is inlined or threaded, or could be merged.
+const trapSource = `function divide(a: i32, b: i32): i32 {
+  return a / b;
+}
+function peek(at: i32): i32 {
+  return load<i32>(at);
+}
+function peekAgain(at: i32): i32 {
+  return load<i32>(at, 4) + 1;
+}
+export function run(kind: i32, x: i32): i32 {
+  let state = 0, sum = 0;
+  for (let i = 0; i < 9; i++) {
+    switch (state) {
+      case 0: state = 1; if (kind == 0) sum += divide(i + 5, x); break;
+      case 1: state = 2; if (kind == 1) sum += peek(x - 8); break;
+      case 2: state = 3; if (kind == 2) sum += peekAgain(x - 8); break;
+      default:
+        state = 0;
+        if (kind == 3) sum += i % x;
+        if (kind == 4)
+          unreachable();
+    }
+  }
+  return sum;
+}
+export function one(x: i32, y: i32): i32 {
+  return ((y * 12345 + 777) ^ (y >> 3)) / x + ((y * 54321 + 999) ^ (y << 5)) * 1234567;
+}
+export function twin(x: i32, y: i32): i32 {
+  return ((y * 12345 + 777) ^ (y >> 3)) / x + ((y * 54321 + 999) ^ (y << 5)) * 1234567;
+}
+export function similar(x: i32, y: i32): i32 {
+  return ((y * 12345 + 778) ^ (y >> 3)) / x + ((y * 54321 + 999) ^ (y << 5)) * 1234567;
+}
+`
+
+const trapScript = `for (const file of process.argv.slice(1)) {
+  const { run, one, twin, similar } = new WebAssembly.Instance(new WebAssembly.Module(require("fs").readFileSync(file))).exports;
+  for (const [f, x] of [[run, 0], [run, 1], [run, 2], [run, 3], [run, 4], [one, 0], [twin, 0], [similar, 0]])
+    try { f(x, 0) } catch (e) { console.log(file, e.stack.split("\n")[1]) }
+}`
+
+func TestAssemblyScriptSourceMap(t *testing.T) {
+	asc, node := testenv.Tool(t, "asc"), testenv.Tool(t, "node")
+	t.Chdir(t.TempDir())
+	write(t, ".", "traps.ts", trapSource)
+	tool(t, ".", asc, "traps.ts", "-o", "in.wasm", "--sourceMap", "--runtime", "stub", "--initialMemory", "1")
+	files := []string{"in.wasm"}
+	for _, level := range []string{"-O0", "-O2", "-O3", "-Oz"} {
+		file := write(t, ".", "out"+level, read(t, "in.wasm"))
+		write(t, ".", file+".map", read(t, "in.wasm.map"))
+		mustRun(t, "wasm-opt", level, file, "-o", file, "-ism", file+".map", "-osm", file+".map", "-osu", "the/new.map")
+		wantText(t, read(t, file), "sourceMappingURL\x0bthe/new.map")
+		files = append(files, file)
+	}
+	frames, _ := tool(t, ".", node, append([]string{"-e", trapScript}, files...)...)
+	lines := map[string][]int{}
+	for _, frame := range regexp.MustCompile(`(?m)^(\S+) .*:(0x[0-9a-f]+)`).FindAllStringSubmatch(frames, -1) {
+		oracle, err := sourcemap.Parse("", []byte(read(t, frame[1]+".map")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		offset, _ := strconv.ParseInt(frame[2], 0, 32)
+		_, _, line, _, _ := oracle.Source(1, int(offset))
+		lines[frame[1]] = append(lines[frame[1]], line)
+	}
+	for _, file := range files {
+		if got, want := fmt.Sprint(lines[file]), "[2 5 8 19 21 27 30 33]"; got != want {
+			t.Errorf("%s traps on the lines %s, want %s", file, got, want)
+		}
+	}
+}
