@@ -48,10 +48,12 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 }
 
 // takeCoverage notes the second module's blocks that have run, and shows them to visit.
+// A block is new until it has run in a call that finished.
 func (g *game) takeCoverage(visit func(block uint32, isNew bool)) {
 	g.sides[sideB].TakeCoverage(func(block uint32) {
-		isNew := !g.reached[block]
-		if g.reached[block] = true; visit != nil {
+		isNew := !g.reached[block] || !g.compared[block] && g.unfinished == 0
+		g.reached[block], g.compared[block] = true, g.compared[block] || g.unfinished == 0
+		if visit != nil {
 			visit(block, isNew)
 		}
 	})

@@ -22,6 +22,10 @@ func (s *session) explain(g *game) (*Difference, error) {
 		d.Kind, d.Where = InTermination, "whether "+g.subject()+" ends"
 		return d, nil
 	}
+	if broken := g.assumption; broken != nil {
+		d.Kind, d.Where, d.A, d.B = InAssumption, broken.Where, broken.A, broken.B
+		return d, nil
+	}
 	if outputA, outputB := g.results[sideA].Output, g.results[sideB].Output; !bytes.Equal(outputA, outputB) {
 		output := machine.ContrastOutput(outputA, outputB)
 		d.OutcomeA += fmt.Sprintf("; around %s it prints %s", output.Where, output.A)

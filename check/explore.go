@@ -183,7 +183,7 @@ func (e *explorer) try(q *sequence) error {
 		e.ended[q.targets[g.at]] = e.ended[q.targets[g.at]] || g.unfinished == 0
 		if promising && g.unfinished == 0 {
 			kept := q.prefix(g.at + 1)
-			kept.hits = sampleHits(&e.Rand, g.sides[sideB], blocks)
+			kept.hits = sampleHits(&e.Rand, g.sides[sideB], blocks, 48)
 			e.corpus = append(e.corpus, kept)
 		}
 	})
@@ -208,8 +208,7 @@ func loadsIn(p *harness.Program, block uint32) (first, end int) {
 }
 
 // sampleHits returns some of the loads in blocks that have just run.
-func sampleHits(r *seeded.Rand, m *machine.Machine, blocks []uint32) (hits []inputs.Hit) {
-	const mostBlocks = 48
+func sampleHits(r *seeded.Rand, m *machine.Machine, blocks []uint32, mostBlocks int) (hits []inputs.Hit) {
 	for i, block := range blocks {
 		if len(blocks) > mostBlocks && i < len(blocks)-1 && r.Below(len(blocks)) >= mostBlocks {
 			continue

@@ -42,7 +42,8 @@ type game struct {
 	finished, commands, hostCalls int
 	unfinished                    machine.End // or zero
 	differs, neverEnds            bool
-	event                         int // the first that differs, from one; zero if all agree
+	assumption                    *link.Mismatch // that the last call broke
+	event                         int            // the first that differs, from one; zero if all agree
 }
 
 // play runs the trial until it ends, differs or is inconclusive.
@@ -84,6 +85,9 @@ func (g *game) advance(side, at int) (result machine.Result, err error) {
 		}
 		result, err = m.Reset(g.trial.world, boot)
 	} else {
+		if g.watcher != nil {
+			g.watcher.arm(side, m, g.trial.variant, &g.calls[at].Step)
+		}
 		result, err = m.Call(&g.calls[at].Step, limits)
 	}
 	if err != nil {
@@ -178,7 +182,10 @@ func (g *game) judge() error {
 		}
 	}
 	g.neverEnds = g.neverEnds && !g.differs
-	g.differs = g.differs || g.neverEnds
+	if g.watcher != nil && !g.differs && g.at != instantiation && g.results[sideA].End.Finished() {
+		g.assumption = g.watcher.broken()
+	}
+	g.differs = g.differs || g.neverEnds || g.assumption != nil
 	return nil
 }
 

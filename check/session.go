@@ -37,10 +37,11 @@ type session struct {
 	rigs     map[rigKey]*rig
 
 	report       *Report
-	instantiated bool   // some instantiation was compared to its end
-	reached      []bool // by block of the second module
-	spent        uint64 // fuel, and other work in the same unit
-	captures     *captures
+	instantiated bool     // some instantiation was compared to its end
+	reached      []bool   // by block of the second module
+	spent        uint64   // fuel, and other work in the same unit
+	watcher      *watcher // in a deep check
+	compared     []bool   // by block: it ran in a call that was compared to its end
 }
 
 type rigKey struct {
@@ -63,6 +64,9 @@ func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, 
 	// A repeat must see the same limit on memory as the run that found it, so that depends on the first module alone.
 	isCommand := slices.ContainsFunc(a.Exports, func(e wasm.Export) bool { return e.Name == commandExport })
 	s.budget = newBudget(o, codeSize(a), len(a.Exports), isCommand)
+	if o.Effort == Deep {
+		s.watcher = newWatcher(s)
+	}
 	return s
 }
 
@@ -123,7 +127,7 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 			Growth: s.budget.growth, Compact: quick,
 			Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
 			Coverage: side == sideB || !quick, Loads: side == sideB && !quick,
-			Capture: side == sideA && s.Effort == Deep,
+			Capture: s.Effort == Deep,
 		})
 		return err
 	})
@@ -131,7 +135,7 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 		return nil, err
 	}
 	if s.programs[v] = programs; s.reached == nil {
-		s.reached = make([]bool, programs[sideB].NumBlocks())
+		s.reached, s.compared = make([]bool, programs[sideB].NumBlocks()), make([]bool, programs[sideB].NumBlocks())
 	}
 	return programs, nil
 }

@@ -37,6 +37,8 @@ type Program struct {
 	// FirstBlock gives the first block of each function, and then the number of blocks.
 	FirstBlock []uint32
 	Loads      []Load // by rising block
+	// Successors gives, with Config.Capture, the later blocks that each can lead to.
+	Successors [][]uint32
 	// WrittenTables and WrittenGlobals say what some instruction writes.
 	WrittenTables, WrittenGlobals []bool
 	WritesMemory                  bool

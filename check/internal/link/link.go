@@ -172,9 +172,9 @@ func (s *Side) share(imports, others, exports []port) {
 	s.Module.Exports, s.Module.Customs = nil, nil
 }
 
-// sharePrivate adds a lone memory, and the mutable numbers that b keeps of a.
+// sharePrivate adds a lone memory that starts the same, and the mutable numbers that b keeps of a.
 func sharePrivate(a, b *Side) {
-	if len(a.Memories) == 0 && len(a.Module.Memories) == 1 && len(b.Module.Memories) == 1 {
+	if len(a.Memories) == 0 && len(a.Module.Memories) == 1 && len(b.Module.Memories) == 1 && sameContents(a, b) {
 		memory := Item{"#0", 0, Private}
 		a.Memories, b.Memories = append(a.Memories, memory), append(b.Memories, memory)
 	}

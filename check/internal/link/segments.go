@@ -1,7 +1,9 @@
 package link
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math"
 
 	"wopt/wasm"
@@ -106,4 +108,23 @@ func (s *Side) placeItems(e *wasm.Elem, offset uint64) {
 			s.Slots[e.Table] = nil
 		}
 	}
+}
+
+// sameContents reports whether the first memories of a and b start alike, however their data is packed.
+func sameContents(a, b *Side) bool {
+	image := func(s *Side) map[uint64][]byte {
+		pages := map[uint64][]byte{}
+		for _, d := range s.Data {
+			for at, rest := d.Address, d.Bytes; len(rest) > 0; {
+				if pages[at/wasm.PageSize] == nil {
+					pages[at/wasm.PageSize] = make([]byte, wasm.PageSize)
+				}
+				n := copy(pages[at/wasm.PageSize][at%wasm.PageSize:], rest)
+				at, rest = at+uint64(n), rest[n:]
+			}
+		}
+		maps.DeleteFunc(pages, func(_ uint64, page []byte) bool { return bytes.Count(page, []byte{0}) == len(page) })
+		return pages
+	}
+	return a.Module.Memories[0].Limits == b.Module.Memories[0].Limits && maps.EqualFunc(image(a), image(b), bytes.Equal)
 }

@@ -51,7 +51,7 @@ func (m *Machine) Describe(o Outcome) string {
 // Contrast finds the first visible state in which two machines differ.
 func Contrast(a, b *Machine) *link.Mismatch {
 	for i, item := range a.Side.Memories {
-		if a.seesMemory(item) {
+		if a.sees(item) {
 			if found := contrastMemories(item.Name, a.memories[item.Index], b.memories[b.Side.Memories[i].Index]); found != nil {
 				return found
 			}

@@ -38,8 +38,7 @@ func (m *Machine) answer(code int32) (int32, error) {
 	case code == harness.CodeRefuel:
 		return m.refuel()
 	case code <= harness.CodeEnter:
-		f := wasm.FuncIdx(harness.CodeEnter - code)
-		m.OnEnter(f, m.collect(m.Side.Module.FuncType(f).Params))
+		m.entered(wasm.FuncIdx(harness.CodeEnter - code))
 		return 0, nil
 	}
 	f, t := wasm.FuncIdx(code), m.Side.Module.FuncType(wasm.FuncIdx(code))

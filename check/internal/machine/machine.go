@@ -51,10 +51,7 @@ type Machine struct {
 	depth      int    // of calls back into the guest
 	stoppedAt  string // describes the event that Limits.Events named
 
-	// OnEnter, if not nil, is told of each entry to a watched function.
-	OnEnter func(f wasm.FuncIdx, args []seeded.Value)
-	// IgnorePrivateMemory leaves a private memory out of the state.
-	IgnorePrivateMemory bool
+	onEnter func(f wasm.FuncIdx, args []seeded.Value) bool
 }
 
 // snapshot is the state after instantiation. Memories and tables keep their own.

@@ -11,15 +11,11 @@ import (
 
 func (m *Machine) sees(item link.Item) bool { return item.Visibility <= m.visibility }
 
-func (m *Machine) seesMemory(item link.Item) bool {
-	return m.sees(item) && (item.Visibility != link.Private || !m.IgnorePrivateMemory)
-}
-
 // digest hashes the state that the host can see now.
 func (m *Machine) digest() (uint64, error) {
 	hash := m.process.Written
 	for _, item := range m.Side.Memories {
-		if m.seesMemory(item) {
+		if m.sees(item) {
 			hash = seeded.Mix(hash, m.memories[item.Index].digest())
 		}
 	}
@@ -35,9 +31,6 @@ func (m *Machine) digest() (uint64, error) {
 	}
 	return hash, nil
 }
-
-// MemoryDigest returns a hash of the first shared memory.
-func (m *Machine) MemoryDigest() uint64 { return m.memories[m.Side.Memories[0].Index].digest() }
 
 func (m *Machine) globalArea() []byte {
 	return m.instance.Read(0, m.Layout.Globals, m.Layout.Mailbox-m.Layout.Globals)
@@ -59,14 +52,13 @@ func (m *Machine) globals() []seeded.Value {
 	return values
 }
 
-// Settable reports whether a step can set the global at a place in Side.Globals.
-func (m *Machine) Settable(item link.Item) bool {
+func (m *Machine) settable(item link.Item) bool {
 	g := &m.Side.Module.Globals[item.Index]
 	return g.Mutable && !g.Type.IsRef()
 }
 
 func (m *Machine) setGlobal(item link.Item, v seeded.Value) {
-	if m.Settable(item) {
+	if m.settable(item) {
 		m.instance.Write(0, m.Layout.Globals+uint64(m.GlobalSlots[item.Index])*harness.SlotSize, appendSlot(nil, v))
 	}
 }
@@ -106,9 +98,22 @@ func (m *Machine) LoadAddress(load int) uint64 {
 	return uint64(little.Uint32(m.instance.Read(0, m.Layout.Loads+4*uint64(load), 4))) + m.Loads[load].Offset
 }
 
-// Watch says, by function, whose entries go to OnEnter. A new instance watches none.
-func (m *Machine) Watch(first wasm.FuncIdx, watched []byte) {
-	m.instance.Write(0, m.Layout.Watch+uint64(first), watched)
+// Watch has onEnter told of each entry to the functions whose byte in mask is
+// set, until it returns false for one. It lasts for this instance.
+func (m *Machine) Watch(mask []byte, onEnter func(f wasm.FuncIdx, args []seeded.Value) bool) {
+	if mask == nil && m.onEnter != nil {
+		mask = make([]byte, len(m.Side.Module.Funcs))
+	}
+	if m.onEnter = onEnter; mask != nil {
+		m.instance.Write(0, m.Layout.Watch, mask)
+	}
+}
+
+func (m *Machine) entered(f wasm.FuncIdx) {
+	params := m.Side.Module.FuncType(f).Params
+	if !m.onEnter(f, m.collect(params)) {
+		m.instance.Write(0, m.Layout.Watch+uint64(f), []byte{0})
+	}
 }
 
 // Capture returns the set-up that leads from the state after instantiation to
@@ -119,7 +124,9 @@ func (m *Machine) Capture(mostChunks int, cache map[uint64][]byte) (step Step, o
 		return step, false
 	}
 	if memory := m.memories[0]; len(m.Side.Memories) > 0 {
-		memory.digest()
+		if memory.digest(); len(memory.touched) > 4*mostChunks {
+			return step, false
+		}
 		for _, index := range memory.touched {
 			c := &memory.chunks[index]
 			if c.term == c.savedTerm {
@@ -140,7 +147,7 @@ func (m *Machine) Capture(mostChunks int, cache map[uint64][]byte) (step Step, o
 	area := m.globalArea()
 	for i, item := range m.Side.Globals {
 		at, t := m.GlobalSlots[item.Index]*harness.SlotSize, m.Side.Module.Globals[item.Index].Type
-		if v := readSlot(area[at:], t); m.Settable(item) && v != readSlot(m.booted.globals[at:], t) {
+		if v := readSlot(area[at:], t); m.settable(item) && v != readSlot(m.booted.globals[at:], t) {
 			step.Globals = append(step.Globals, SetGlobal{i, v})
 		}
 	}
