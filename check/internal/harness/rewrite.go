@@ -15,23 +15,28 @@ const (
 	roleException // and all above it, by depth
 )
 
+// mostSources keeps a chain of empty blocks from taking quadratic time.
+const mostSources = 16
+
 // rewriter copies the guest's functions, one at a time.
 type rewriter struct {
 	body
 	in, spare wasm.Code
 	frames    []frame
-	relaxed   []bool // the locals that were made nullable; nil if none was
-	live      bool   // the next instruction can be reached
-	unmarked  bool   // a block has begun and has no mark yet
+	relaxed   []bool   // the locals that were made nullable; nil if none was
+	live      bool     // the next instruction can be reached
+	sources   []uint32 // the blocks that lead here, with Config.Capture
+	unmarked  bool     // a block has begun and has no mark yet
 }
 
 // frame is an open construct.
 type frame struct {
-	op       wasm.Op
-	start    int // in the input
-	charge   int // where a loop's cost stands in the output
-	entered  bool
-	targeted bool // by a live branch, or by the end of its first arm
+	op              wasm.Op
+	start           int // in the input
+	charge          int // where a loop's cost stands in the output
+	entered         bool
+	sources, before []uint32 // the blocks that lead to its end, and to its start
+	targeted        bool     // by a live branch, or by the end of its first arm
 }
 
 func (b *builder) rewriteFuncs(ctx context.Context) error {
@@ -70,7 +75,7 @@ func (b *builder) rewriteFuncs(ctx context.Context) error {
 func (r *rewriter) rewrite(f wasm.FuncIdx) {
 	r.Labels, r.Catches = append(r.Labels, r.in.Labels...), append(r.Catches, r.in.Catches...)
 	r.frames, r.live, r.unmarked = append(r.frames[:0], frame{op: wasm.Block, entered: true}), true, true
-	if r.Capture {
+	if r.sources = r.sources[:0]; r.Capture {
 		r.reportEntry(f)
 	}
 	if len(r.in.Instrs) > shortFunction || slices.ContainsFunc(r.in.Instrs, isCall) {
@@ -101,20 +106,34 @@ func (r *rewriter) markBlock() {
 	if r.Coverage {
 		r.setByte(r.Layout.Coverage+uint64(r.blocks), 1)
 	}
+	if r.Capture {
+		r.Successors = append(r.Successors, nil)
+		for _, from := range r.sources {
+			r.Successors[from] = append(r.Successors[from], r.blocks)
+		}
+		r.sources = append(r.sources[:0], r.blocks)
+	}
 	r.unmarked = false
 	r.blocks++
 }
 
+// link notes that the present place leads to the end of f.
+func (r *rewriter) link(f *frame) {
+	if r.live {
+		f.targeted, f.sources = true, append(f.sources, r.sources...)
+	}
+}
+
 func (r *rewriter) label(l wasm.LabelIdx) *frame { return &r.frames[len(r.frames)-1-int(l)] }
 
-func (r *rewriter) target(l wasm.LabelIdx) { r.label(l).targeted = r.label(l).targeted || r.live }
+func (r *rewriter) target(l wasm.LabelIdx) { r.link(r.label(l)) }
 
 func (r *rewriter) openConstruct(i int, in wasm.Instr) {
 	f := frame{op: in.Op, start: i, entered: r.live}
 	switch in.Op {
 	case wasm.If:
 		r.markBlock()
-		r.unmarked, in.Small = true, 0
+		r.unmarked, f.before = true, slices.Clone(r.sources)
 	case wasm.TryTable:
 		for _, clause := range r.in.Clauses(in) {
 			r.target(clause.Label)
@@ -132,13 +151,15 @@ func (r *rewriter) closeArm(i int, in wasm.Instr) {
 	r.emit(in)
 	switch {
 	case in.Op == wasm.Else:
-		f.op, f.targeted = wasm.Else, f.targeted || r.live
-		r.live, r.unmarked = f.entered, true
+		r.link(f)
+		f.op, r.live, r.unmarked, r.sources, f.before = wasm.Else, f.entered, true, f.before, nil
 		return
 	case f.op == wasm.Loop:
 		r.Instrs[f.charge] = i32(cost(i - f.start))
 	case f.targeted || f.op == wasm.If && f.entered:
-		r.live, r.unmarked = true, true
+		r.link(f)
+		r.live, r.unmarked, r.sources = true, true, append(f.sources, f.before...)
+		r.sources = r.sources[:min(len(r.sources), mostSources)]
 	}
 	r.frames = r.frames[:len(r.frames)-1]
 }
