@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 )
 
@@ -24,7 +25,7 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 	mayCompile := s.mayCompile(t.variant)
 	long := slices.ContainsFunc(t.calls, func(c call) bool { return c.fuel > s.budget.compiles })
 	_, ready := s.rigs[rigKey{t.variant, true}]
-	compiled := mayCompile && (ready || long && s.isLarge())
+	compiled := mayCompile && (ready || s.isLarge() && (long || s.Effort == Deep && t.variant == link.Plain))
 	for {
 		g, err := s.newGame(t, compiled)
 		if err != nil {

@@ -64,11 +64,6 @@ func (s *session) exploreFunctions() error {
 	}
 	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB])}
 	defer func() { s.report.Changed = new(s.coverage(p.compared, s.changed)) }()
-	if s.isLarge() && s.mayCompile(link.Plain) {
-		if _, err := s.rig(rigKey{link.Plain, true}); err != nil {
-			return err
-		}
-	}
 	g, err := s.attempt(trial{world: s.world}, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
 		return err

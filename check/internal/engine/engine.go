@@ -20,6 +20,8 @@ type Instance interface {
 	Call(export string, args ...uint32) (uint32, error)
 	// Size returns the length of a memory in bytes.
 	Size(memory int) uint64
+	// Shrink cuts off the end of a memory, which must hold zeros, if the engine can.
+	Shrink(memory int, size uint64) bool
 	// Read returns bytes that are good until the next use of the instance.
 	Read(memory int, address, length uint64) []byte
 	Write(memory int, address uint64, bytes []byte)

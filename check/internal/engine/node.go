@@ -199,6 +199,8 @@ func (p *nodeProgram) Size(memory int) uint64 {
 	return size
 }
 
+func (p *nodeProgram) Shrink(int, uint64) bool { return false }
+
 func (p *nodeProgram) Read(memory int, address, length uint64) []byte {
 	p.send(askRead, nil, uint32(memory), uint32(address), uint32(length))
 	if p.await() != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -189,6 +190,14 @@ func (p *wazeroProgram) Call(export string, args ...uint32) (uint32, error) {
 
 func (p *wazeroProgram) Size(int) uint64 { return uint64(len(p.memory.bytes)) }
 
+// Shrink asks to grow, since wazero then takes whatever buffer the allocator gives.
+func (p *wazeroProgram) Shrink(_ int, size uint64) bool {
+	p.memory.shrinkTo = size
+	p.module.Memory().Grow(1)
+	p.memory.shrinkTo = 0
+	return uint64(p.module.Memory().Size()) == size
+}
+
 func (p *wazeroProgram) Read(_ int, address, length uint64) []byte {
 	return p.memory.bytes[address : address+length]
 }
@@ -199,8 +208,9 @@ func (p *wazeroProgram) Write(_ int, address uint64, bytes []byte) {
 
 // linearMemory lends one buffer to instance after instance. Past its length it holds zeros.
 type linearMemory struct {
-	bytes []byte
-	most  uint64
+	bytes    []byte
+	most     uint64
+	shrinkTo uint64 // if not zero, the size to take in place of the one asked for
 }
 
 func (m *linearMemory) Allocate(_, most uint64) experimental.LinearMemory {
@@ -209,7 +219,7 @@ func (m *linearMemory) Allocate(_, most uint64) experimental.LinearMemory {
 }
 
 func (m *linearMemory) Reallocate(size uint64) []byte {
-	if size > uint64(cap(m.bytes)) {
+	if size = cmp.Or(m.shrinkTo, size); size > uint64(cap(m.bytes)) {
 		room := min(m.most, max(size, 2*uint64(len(m.bytes))))
 		m.bytes = append(make([]byte, 0, room), m.bytes...)
 	}

@@ -117,7 +117,7 @@ func (b *builder) layOut() {
 	for i := range m.Funcs {
 		code += uint64(len(m.Funcs[i].Body)) + 2
 	}
-	next := slices.Max(b.limits)*wasm.PageSize>>ChunkShift + 16
+	next := slices.Max(b.limits)*wasm.PageSize>>ChunkShift + 2
 	take := func(wanted bool, size uint64) uint64 {
 		start := (next + 63) &^ 63
 		if next = start; wanted {
@@ -129,7 +129,7 @@ func (b *builder) layOut() {
 	l.Globals = take(true, uint64(slices.Max(append(b.GlobalSlots, -1))+1)*SlotSize)
 	l.Mailbox = take(true, MailboxSlots*SlotSize)
 	l.Watch = take(b.Capture, uint64(len(m.Funcs)))
-	l.Coverage = take(b.Coverage, code+8)
+	l.Coverage = take(b.Coverage, code)
 	l.Loads = take(b.Config.Loads, code/3*4)
 	pages := next/wasm.PageSize + 1
 	l.Size = pages * wasm.PageSize

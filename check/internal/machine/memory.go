@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"bytes"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -53,14 +54,14 @@ func (m *memory) Read(address, length uint64) ([]byte, bool) {
 	return m.instance.Read(m.index, m.base+address, length), true
 }
 
-func (m *memory) Write(address uint64, bytes []byte) bool {
-	if !m.holds(address, uint64(len(bytes))) {
+func (m *memory) Write(address uint64, data []byte) bool {
+	if !m.holds(address, uint64(len(data))) {
 		return false
 	}
-	if len(bytes) > 0 {
-		m.instance.Write(m.index, m.base+address, bytes)
+	if len(data) > 0 {
+		m.instance.Write(m.index, m.base+address, data)
 		m.cover()
-		for c := address / chunkSize; c <= (address+uint64(len(bytes))-1)/chunkSize; c++ {
+		for c := address / chunkSize; c <= (address+uint64(len(data))-1)/chunkSize; c++ {
 			m.mark(uint32(c))
 		}
 	}
@@ -101,29 +102,15 @@ func (m *memory) readMarks() {
 	})
 }
 
-// drain visits the bytes that are set in a map of the private area, and clears them.
-// The map must be followed by seven spare bytes.
+// drain visits the bytes that are 1 in a map of the private area, and clears them.
 func drain(instance engine.Instance, memory int, address uint64, length int, visit func(index uint32)) {
-	marks := instance.Read(memory, address, uint64(length+7)&^7)
-	first, last := -1, -1
-	for at := 0; at < len(marks); at += 8 {
-		if at%64 == 0 && at+64 <= len(marks) && [64]byte(marks[at:]) == [64]byte{} {
-			at += 56
-			continue
-		}
-		if little.Uint64(marks[at:]) == 0 {
-			continue
-		}
-		for i := at; i < min(at+8, length); i++ {
-			if marks[i] != 0 {
-				visit(uint32(i))
-			}
-		}
-		if last = at + 8; first < 0 {
-			first = at
-		}
+	marks := instance.Read(memory, address, uint64(length))
+	first, last := bytes.IndexByte(marks, 1), 0
+	for next := first; next >= 0; next = bytes.IndexByte(marks[last:], 1) {
+		last += next + 1
+		visit(uint32(last - 1))
 	}
-	for ; first < last; first += chunkSize {
+	for ; first >= 0 && first < last; first += chunkSize {
 		instance.Write(memory, address+uint64(first), zeroChunk[:min(chunkSize, last-first)])
 	}
 }
@@ -157,20 +144,22 @@ func (m *memory) takeSnapshot() {
 	m.touched, m.savedSize, m.savedSum = m.touched[:0], m.size(), m.sum
 }
 
-// restore goes back to the snapshot, which must be of the same size.
-func (m *memory) restore() {
+// restore goes back to the snapshot. It fails if the memory has grown and the engine cannot undo that.
+func (m *memory) restore() bool {
 	m.readMarks()
 	for _, index := range m.touched {
 		c := &m.chunks[index]
-		if bytes := c.saved; c.stale || c.term != c.savedTerm {
-			if bytes == nil {
-				bytes = zeroChunk
+		if saved := c.saved; c.stale || c.term != c.savedTerm {
+			if saved == nil {
+				saved = zeroChunk
 			}
-			m.instance.Write(m.index, m.base+uint64(index)*chunkSize, bytes)
+			m.instance.Write(m.index, m.base+uint64(index)*chunkSize, saved)
 		}
 		c.term, c.stale, c.touched = c.savedTerm, false, false
 	}
 	m.stale, m.touched, m.sum = m.stale[:0], m.touched[:0], m.savedSum
+	m.chunks = m.chunks[:m.savedSize/chunkSize]
+	return m.size() == m.savedSize || m.instance.Shrink(m.index, m.base+m.savedSize)
 }
 
 // firstDifference returns the lowest address at which two memories of one size differ.

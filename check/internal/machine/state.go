@@ -76,11 +76,8 @@ func (m *Machine) restorable() bool { return !m.unsound && m.flags()[harness.Unr
 
 // restore goes back to the snapshot, if it can.
 func (m *Machine) restore() bool {
-	if !m.restorable() || slices.ContainsFunc(m.memories, func(m *memory) bool { return m.size() != m.savedSize }) {
+	if !m.restorable() || slices.ContainsFunc(m.memories, func(m *memory) bool { return !m.restore() }) {
 		return false
-	}
-	for _, memory := range m.memories {
-		memory.restore()
 	}
 	m.instance.Write(0, m.Layout.Globals, m.booted.globals)
 	m.names.forget(m.booted.escaped)
