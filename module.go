@@ -117,6 +117,7 @@ func (r *run) transform(out *ModuleResult) error {
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
+		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Features:      r.usable(used),
 		KeepPositions: r.SourceMap != nil,
 		Explains:      r.Explain && r.Log != nil,

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/compress"
 	"wopt/passes/internal/dedup"
 	"wopt/passes/internal/divide"
 	"wopt/passes/internal/downlevel"
@@ -39,6 +40,8 @@ var (
 	packPass    = listed(Pass{Name: "pack", Summary: "join segments and leave out their runs of zeros and nulls", Code: pack.Run})
 	mergePass   = listed(Pass{Name: "merge", Summary: "make one function of several that differ in constants or callees", Code: merge.Run})
 	poolPass    = listed(Pass{Name: "pool", Summary: "put long constants that are used often into globals", Code: pool.Run})
+	localsPass  = listed(Pass{Name: "match-locals", Summary: "number locals so that like code gets like bytes", Code: compress.MatchLocals})
+	orderPass   = listed(Pass{Name: "order", Summary: "put like functions together", Code: compress.OrderFuncs})
 	outlinePass = listed(Pass{Name: "outline", Summary: "move repeated code into new functions", Code: outline.Run})
 )
 
@@ -100,9 +103,11 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, shortenPass)
 
 	// After lowering.
-	add(true, packPass, dedupPass, sweepPass)
+	add(true, dedupPass)
+	add(s.Compressed, sweepPass, orderPass, localsPass)
+	add(true, packPass, sweepPass)
 	add(s.Level.ForSize() && !s.Compressed, mergePass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
-	add(true, numberPass)
+	add(!s.Compressed, numberPass)
 
 	return steps
 }

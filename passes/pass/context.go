@@ -17,6 +17,8 @@ type Settings struct {
 	Level Level
 	// Compressed aims a size level at bytes after brotli or gzip.
 	Compressed bool
+	// MaxSize is the number of bytes, names aside, up to which the module may grow in order to compress better.
+	MaxSize int
 	// Features are those that the output may use.
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.

@@ -2,7 +2,6 @@ package pack
 
 import (
 	"wopt/passes/internal/stackcode"
-	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -17,42 +16,79 @@ func activeDatas(m *wasm.Module) [][]wasm.DataIdx {
 	return segments
 }
 
-// packData replaces the segments of a memory by at most room new ones, if that pays.
-func packData(s *pass.Settings, m *wasm.Module, memory wasm.MemoryIdx, segments []wasm.DataIdx, room int) bool {
-	limits := m.Memories[memory].Limits
-	header := func(s span[byte]) int {
-		return headerSize(uint32(memory), stackcode.OffsetExpr(s.start, limits), len(s.items))
+const (
+	// compressedGap is the run of zeros that costs a compressor as much as a segment's header.
+	compressedGap  = 256
+	shortestHeader = 5
+	longestHeader  = 20
+)
+
+// dataPacker packs one memory after another.
+type dataPacker struct {
+	m *wasm.Module
+	// keptGap is the run of zeros that is wanted within a segment even though it costs bytes.
+	keptGap                   int
+	spareSegments, spareBytes int
+
+	memory wasm.MemoryIdx
+}
+
+func (p *dataPacker) offset(s span[byte]) wasm.ConstExpr {
+	return stackcode.OffsetExpr(s.start, p.m.Memories[p.memory].Limits)
+}
+
+func (p *dataPacker) header(s span[byte]) int {
+	return headerSize(uint32(p.memory), p.offset(s), len(s.items))
+}
+
+func (p *dataPacker) size(spans []span[byte]) (size int) {
+	for _, s := range spans {
+		size += p.header(s) + len(s.items)
 	}
-	size := func(spans []span[byte]) (size int) {
-		for _, s := range spans {
-			size += header(s) + len(s.items)
-		}
-		return size
-	}
+	return size
+}
+
+// pack replaces the segments of a memory, if that pays.
+func (p *dataPacker) pack(memory wasm.MemoryIdx, segments []wasm.DataIdx) bool {
+	p.memory = memory
 	var writes []span[byte]
 	for _, d := range segments {
-		start, _ := stackcode.FixedOffset(m.Datas[d].Offset)
-		writes = append(writes, span[byte]{start, m.Datas[d].Bytes})
+		start, _ := stackcode.FixedOffset(p.m.Datas[d].Offset)
+		writes = append(writes, span[byte]{start, p.m.Datas[d].Bytes})
 	}
-	keptGap := 0
-	if s.Compressed {
-		keptGap = compressedGap
-	}
-	const longestHeader = 20
-	image := overlay(writes, uint64(max(longestHeader, keptGap)))
-	var pieces []span[byte]
-	for {
-		pieces = cut(image, func(b byte) bool { return b == 0 }, func(gap int, next span[byte]) bool {
-			return gap > keptGap && gap > 4 && gap > header(next)
-		})
-		if len(pieces) <= max(room, len(image)) {
-			break
-		}
-		keptGap = keptGap*5/4 + 4
-	}
-	if len(pieces) > room || len(writes) == 0 || !s.Compressed && size(pieces) >= size(writes) {
+	image, room := overlay(writes, uint64(max(longestHeader, p.keptGap))), len(segments)+p.spareSegments
+	if len(image) > room {
 		return false
 	}
+	for gap := p.keptGap; ; gap = gap * 3 / 4 {
+		pieces := p.cut(image, gap, room)
+		if growth := p.size(pieces) - p.size(writes); growth < p.spareBytes {
+			p.spareBytes -= max(0, growth)
+			p.spareSegments -= max(0, len(pieces)-len(segments))
+			p.store(pieces, writes, segments)
+			return true
+		}
+		if gap < shortestHeader {
+			return false
+		}
+	}
+}
+
+// cut makes at most room pieces of image. It cuts no run of zeros up to keptGap long.
+func (p *dataPacker) cut(image []span[byte], keptGap, room int) []span[byte] {
+	for ; ; keptGap = keptGap*5/4 + shortestHeader {
+		pieces := cut(image, func(b byte) bool { return b == 0 }, func(gap int, next span[byte]) bool {
+			return gap > max(keptGap, shortestHeader) && gap > p.header(next)
+		})
+		if len(pieces) <= room {
+			return pieces
+		}
+	}
+}
+
+// store puts the pieces in the segments that held writes, and in new ones if need be.
+func (p *dataPacker) store(pieces, writes []span[byte], segments []wasm.DataIdx) {
+	m, memory := p.m, p.memory
 	// Code sees every active segment as empty, so any of them can take any piece.
 	for n, d := range segments {
 		if m.Datas[d].Bytes = nil; n >= len(pieces) || pieces[n].start != writes[n].start {
@@ -64,7 +100,6 @@ func packData(s *pass.Settings, m *wasm.Module, memory wasm.MemoryIdx, segments 
 			segments, m.Datas = append(segments, wasm.DataIdx(len(m.Datas))), append(m.Datas, wasm.Data{Memory: memory})
 		}
 		d := &m.Datas[segments[n]]
-		d.Offset, d.Bytes = stackcode.OffsetExpr(piece.start, limits), piece.items
+		d.Offset, d.Bytes = p.offset(piece), piece.items
 	}
-	return true
 }

@@ -30,12 +30,14 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	if slices.ContainsFunc(m.Datas, func(d wasm.Data) bool { return d.Mode == wasm.Active && !stackcode.DataFits(m, &d) }) {
 		return nil
 	}
-	room := maxSegments - len(m.Datas)
+	p := dataPacker{m: m, spareSegments: maxSegments - len(m.Datas)}
+	if c.Compressed {
+		// The lengths of the section and of its list may grow too.
+		p.keptGap, p.spareBytes = compressedGap, max(0, c.MaxSize-len(m.Encode(wasm.EncodeOptions{}))-8)
+	}
 	for memory, segments := range activeDatas(m) {
-		before := len(m.Datas)
-		if packData(&c.Settings, m, wasm.MemoryIdx(memory), segments, room+len(segments)) {
+		if len(segments) > 0 && p.pack(wasm.MemoryIdx(memory), segments) {
 			c.Serial().Count("pack/memory")
-			room -= len(m.Datas) - before
 		}
 	}
 	return nil

@@ -40,6 +40,13 @@ func TestPack(t *testing.T) {
 	}, pack.Run, sweep.Run)
 }
 
+func TestKeepsZerosForACompressorWhileThereIsRoom(t *testing.T) {
+	const split = `(module (memory (export "m") 1) (data (i32.const 0) "a") (data (i32.const 30) "b"))`
+	joined := `(module (memory (export "m") 1) (data (i32.const 0) "a` + strings.Repeat(`\00`, 29) + `b"))`
+	codetest.Cases(t, pass.Settings{Compressed: true, MaxSize: 100}, []codetest.Case{{Before: split, After: joined}}, pack.Run, sweep.Run)
+	codetest.Cases(t, pass.Settings{Compressed: true, MaxSize: 50}, []codetest.Case{{Before: split}}, pack.Run, sweep.Run)
+}
+
 func contents(m *wasm.Module) []byte {
 	memory := make([]byte, 1024)
 	for _, d := range m.Datas {
@@ -60,7 +67,7 @@ func TestRandomSegmentsLeaveTheSameBytes(t *testing.T) {
 			m.Datas = append(m.Datas, d)
 		}
 		want := contents(m)
-		if err := pack.Run(pass.NewContext(t.Context(), pass.Settings{Compressed: n%2 == 0}, 1), m); err != nil {
+		if err := pack.Run(pass.NewContext(t.Context(), pass.Settings{Compressed: n%2 == 0, MaxSize: n}, 1), m); err != nil {
 			t.Fatal(err)
 		}
 		if !bytes.Equal(contents(m), want) {

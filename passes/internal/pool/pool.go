@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	shortRead       = 2 // bytes of a global.get with a one-byte index
-	declarationSize = 3 // bytes of a global, its constant aside
+	shortRead       = 2  // bytes of a global.get with a one-byte index
+	declarationSize = 3  // bytes of a global, its constant aside
+	loadsPerCall    = 16 // reads of a global that take as long as one call
 )
 
 // use is a constant that could be read from a global.
@@ -63,8 +64,7 @@ func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
 			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level, weights[f]) {
 				continue
 			}
-			// A load takes a small part of the time of a call.
-			toll := heat.CallToll(c.Level, weights[f]*site.Heat()) / float32(loadsPerCall)
+			toll := heat.CallToll(c.Level, weights[f]*site.Heat()) / loadsPerCall
 			if float32(in.Size()-shortRead) > toll && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
 				uses[f] = append(uses[f], use{i, in.Unplaced()})
 			}

@@ -1,5 +1,0 @@
-package pack
-
-const (
-	compressedGap = 256
-)

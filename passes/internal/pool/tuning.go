@@ -1,5 +1,0 @@
-package pool
-
-const (
-	loadsPerCall = 16
-)
