@@ -6,6 +6,7 @@ import (
 	"wopt/passes/internal/dedup"
 	"wopt/passes/internal/divide"
 	"wopt/passes/internal/downlevel"
+	"wopt/passes/internal/forward"
 	"wopt/passes/internal/globals"
 	"wopt/passes/internal/inline"
 	"wopt/passes/internal/merge"
@@ -14,6 +15,7 @@ import (
 	"wopt/passes/internal/outline"
 	"wopt/passes/internal/pack"
 	"wopt/passes/internal/pool"
+	"wopt/passes/internal/recompute"
 	"wopt/passes/internal/sccp"
 	"wopt/passes/internal/selects"
 	"wopt/passes/internal/signature"
@@ -53,14 +55,17 @@ var (
 
 // The passes over one function.
 var (
-	tailsPass    = listed(Pass{Name: "tails", Summary: "merge the equal ends of blocks that go to the same place", Func: tails.Run})
-	cleanupPass  = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
-	dispatchPass = listed(Pass{Name: "dispatch", Summary: "make jumps through a dispatch loop direct, and its small cycles real loops", Func: thread.Dispatch})
-	threadPass   = listed(Pass{Name: "thread", Summary: "let jumps skip the tests that they settle", Func: thread.Jumps})
-	machinesPass = listed(Pass{Name: "machines", Summary: "send each state of a state machine straight to the next", Func: thread.Machines})
-	inlinePass   = listed(Pass{Name: "inline", Summary: "replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
-	resultsPass  = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
-	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
+	tailsPass     = listed(Pass{Name: "tails", Summary: "merge the equal ends of blocks that go to the same place", Func: tails.Run})
+	forwardPass   = listed(Pass{Name: "forward", Summary: "replace loads and global reads whose answer is known, and remove dead writes", Func: forward.Run})
+	rereadPass    = listed(Pass{Name: "reread", Summary: "read a global again where that saves a local", Func: forward.Reread})
+	recomputePass = listed(Pass{Name: "recompute", Summary: "repeat a cheap value where keeping it would cost more", Func: recompute.Run})
+	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
+	dispatchPass  = listed(Pass{Name: "dispatch", Summary: "make jumps through a dispatch loop direct, and its small cycles real loops", Func: thread.Dispatch})
+	threadPass    = listed(Pass{Name: "thread", Summary: "let jumps skip the tests that they settle", Func: thread.Jumps})
+	machinesPass  = listed(Pass{Name: "machines", Summary: "send each state of a state machine straight to the next", Func: thread.Machines})
+	inlinePass    = listed(Pass{Name: "inline", Summary: "replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
+	resultsPass   = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
+	throwsPass    = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
 )
 
 // The passes over the values of one function.
@@ -89,18 +94,18 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
-	add(true, cleanupPass, dispatchPass.then(cleanupPass), simplifyPass)
+	add(true, cleanupPass, dispatchPass.then(cleanupPass), forwardPass, simplifyPass)
 
 	// Across functions.
 	across := s.Level != pass.O1
-	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, simplifyPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
+	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
 	add(across, threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
-	add(across, cleanupPass, narrowPass, selectsPass, sccpPass)
+	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
 	add(s.Level.ForSpeed(), dividePass)
 	add(across, tailsPass.then(cleanupPass))
-	add(true, shortenPass)
+	add(true, rereadPass, recomputePass, shortenPass)
 
 	// After lowering.
 	add(true, dedupPass)

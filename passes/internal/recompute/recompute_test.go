@@ -1,0 +1,10 @@
+package recompute_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/recompute"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", recompute.Run) }
