@@ -28,7 +28,7 @@ func draw(t *testing.T, r *rand.Rand, width uint8) sample {
 	}
 	switch r.IntN(6) {
 	case 0:
-		s.set = Any(width).withBits(s.set.zeros&r.Uint64(), s.set.ones&r.Uint64())
+		s.set = Any(width).withBits(s.set.Zeros()&r.Uint64(), s.set.Ones()&r.Uint64())
 	case 1:
 		s.set = Any(width).within(s.set.low, s.set.span)
 	case 2:
@@ -36,7 +36,7 @@ func draw(t *testing.T, r *rand.Rand, width uint8) sample {
 	}
 	s.expect(t, "its own member", s.set, s.members...)
 	for _, x := range []uint64{s.set.Min(), s.set.Max(), uint64(s.set.SignedMin()), uint64(s.set.SignedMax()), s.set.low + r.Uint64()&s.set.span} {
-		if x &= s.set.mask; s.set.Has(x) {
+		if x &= s.set.mask(); s.set.Has(x) {
 			s.members = append(s.members, x)
 		}
 	}

@@ -60,7 +60,7 @@ func (o Order) Swapped() Order {
 // Orders returns the ways in which a member of a may stand to a member of b.
 func Orders(a, b Int) Order {
 	possible := AnyOrder
-	if a.zeros&b.ones|a.ones&b.zeros != 0 || (b.low-a.low)&a.mask > a.span && (a.low-b.low)&a.mask > b.span {
+	if a.Zeros()&b.Ones()|a.Ones()&b.Zeros() != 0 || (b.low-a.low)&a.mask() > a.span && (a.low-b.low)&a.mask() > b.span {
 		possible &^= Equal
 	}
 	exclude := func(a, b Int, smaller, larger Order) {
@@ -73,7 +73,7 @@ func Orders(a, b Int) Order {
 	}
 	exclude(a, b, below, above)
 	exclude(a.biased(), b.biased(), less, greater)
-	if (a.zeros&b.zeros|a.ones&b.ones)&a.sign() != 0 {
+	if (a.Zeros()&b.Zeros()|a.Ones()&b.Ones())&a.sign() != 0 {
 		possible &^= lessAbove | greaterBelow
 	}
 	return possible
@@ -94,9 +94,9 @@ func (k Int) Given(kind fold.Kind, other Int) Int {
 	case fold.LeU:
 		return k.within(0, other.Max())
 	case fold.GtU:
-		return k.within(other.Min()+1, k.mask-other.Min()-1)
+		return k.within(other.Min()+1, k.mask()-other.Min()-1)
 	case fold.GeU:
-		return k.within(other.Min(), k.mask-other.Min())
+		return k.within(other.Min(), k.mask()-other.Min())
 	}
 	return k.biased().Given(kind-fold.LtS+fold.LtU, other.biased()).biased().tightened()
 }
@@ -111,16 +111,16 @@ func (k Int) Source(o fold.Operation, a, b Int) Int {
 		if single := b.Maybe(); single&(single-1) == 0 && !k.Has(0) {
 			return a.withBits(0, single)
 		}
-		return a.withBits(k.zeros&b.ones, k.ones)
+		return a.withBits(k.Zeros()&b.Ones(), k.Ones())
 	case fold.Or:
-		return a.withBits(k.zeros, 0)
+		return a.withBits(k.Zeros(), 0)
 	case fold.ExtendU, fold.ExtendS:
 		return a.Meet(k.truncated(32))
 	case fold.Wrap:
 		if !k.Has(0) {
 			a = a.Without(0)
 		}
-		return a.withBits(k.zeros, k.ones)
+		return a.withBits(k.Zeros(), k.Ones())
 	}
 	return a
 }

@@ -113,7 +113,7 @@ func (s *Solver) follow(e ir.Edge) {
 	params := f.Params(to)
 	for i, arg := range f.EdgeArgs(e) {
 		p, old := params[i], s.facts[params[i]]
-		if arg == p || old.Valid() && old.span == old.mask && old.zeros|old.ones == 0 {
+		if arg == p || old.Full() {
 			continue
 		}
 		k := s.onEdge(e, arg)
@@ -128,7 +128,7 @@ func (s *Solver) follow(e ir.Edge) {
 }
 
 func (k Int) holds(other Int) bool {
-	return k.mask == other.mask && k.zeros&^other.zeros|k.ones&^other.ones == 0 && k.reach(other) == k.span
+	return k.mask() == other.mask() && k.Zeros()&^other.Zeros()|k.Ones()&^other.Ones() == 0 && k.reach(other) == k.span
 }
 
 // onEdge returns what is known of arg where e is taken, which is more if the branch compares it.

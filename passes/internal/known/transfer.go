@@ -27,12 +27,12 @@ func Apply(o fold.Operation, a, b Int) Int {
 	case fold.DivS, fold.DivU, fold.RemS, fold.RemU:
 		return quotient(o.Kind, a, b)
 	case fold.And:
-		return all.cut(0, min(a.Max(), b.Max())).withBits(a.zeros|b.zeros, a.ones&b.ones)
+		return all.cut(0, min(a.Max(), b.Max())).withBits(a.Zeros()|b.Zeros(), a.Ones()&b.Ones())
 	case fold.Or:
 		least := max(a.Min(), b.Min())
-		return all.cut(least, a.mask-least).withBits(a.zeros&b.zeros, a.ones|b.ones)
+		return all.cut(least, a.mask()-least).withBits(a.Zeros()&b.Zeros(), a.Ones()|b.Ones())
 	case fold.Xor:
-		return all.withBits(a.zeros&b.zeros|a.ones&b.ones, a.zeros&b.ones|a.ones&b.zeros)
+		return all.withBits(a.Zeros()&b.Zeros()|a.Ones()&b.Ones(), a.Zeros()&b.Ones()|a.Ones()&b.Zeros())
 	case fold.Shl, fold.ShrS, fold.ShrU, fold.Rotl, fold.Rotr:
 		return shifted(o, a, b)
 	case fold.Clz:
@@ -43,7 +43,7 @@ func Apply(o fold.Operation, a, b Int) Int {
 		}
 		return Between(0, uint64(o.In)-1, o.Out)
 	case fold.Popcnt:
-		return Between(uint64(bits.OnesCount64(a.ones)), uint64(bits.OnesCount64(a.Maybe())), o.Out)
+		return Between(uint64(bits.OnesCount64(a.Ones())), uint64(bits.OnesCount64(a.Maybe())), o.Out)
 	case fold.Extend8S:
 		return a.truncated(8).signExtended(o.Out)
 	case fold.Extend16S:
@@ -53,7 +53,7 @@ func Apply(o fold.Operation, a, b Int) Int {
 	case fold.Wrap:
 		return a.truncated(32)
 	case fold.ExtendU:
-		return all.cut(a.Min(), a.Max()-a.Min()).withBits(a.zeros|^a.mask, a.ones)
+		return all.cut(a.Min(), a.Max()-a.Min()).withBits(a.Zeros()|^a.mask(), a.Ones())
 	case fold.MinU:
 		return a.Join(b).within(0, min(a.Max(), b.Max()))
 	case fold.MaxU:
@@ -67,45 +67,45 @@ func Apply(o fold.Operation, a, b Int) Int {
 	return all
 }
 
-func (k Int) inverted() Int { return Int{k.ones, k.zeros, ^(k.low + k.span) & k.mask, k.span, k.mask} }
+func (k Int) inverted() Int { return Int{k.mayOne, k.mayZero, ^(k.low + k.span) & k.mask(), k.span} }
 
 func (k Int) truncated(width uint8) Int {
 	result := Any(width)
-	if k.span < result.mask {
-		result.low, result.span = k.low&result.mask, k.span
+	if k.span < result.mask() {
+		result.low, result.span = k.low&result.mask(), k.span
 	}
-	return result.withBits(k.zeros, k.ones)
+	return result.withBits(k.Zeros(), k.Ones())
 }
 
 func (k Int) signExtended(width uint8) Int {
 	from := k.Width()
 	low, high := uint64(k.SignedMin()), uint64(k.SignedMax())
-	return Between(low, high, width).withBits(uint64(fold.Signed(k.zeros, from)), uint64(fold.Signed(k.ones, from)))
+	return Between(low, high, width).withBits(uint64(fold.Signed(k.Zeros(), from)), uint64(fold.Signed(k.Ones(), from)))
 }
 
 // sum knows a bit where it knows both operands' and the carry, which is so if
 // the smallest and the largest operands carry alike.
 func sum(a, b Int, carry uint64) Int {
-	result := Int{span: a.mask, mask: a.mask}
-	if a.span < a.mask-b.span {
-		result.low, result.span = (a.low+b.low+carry)&a.mask, a.span+b.span
+	result := Any(a.Width())
+	if a.span < a.mask()-b.span {
+		result.low, result.span = (a.low+b.low+carry)&a.mask(), a.span+b.span
 	}
-	certain := (a.zeros | a.ones) & (b.zeros | b.ones)
-	if certain == 0 && result.span == a.mask {
+	certain := a.certain() & b.certain()
+	if certain == 0 && result.span > a.mask()/2 {
 		return result
 	}
-	least, most := a.ones+b.ones+carry, a.Maybe()+b.Maybe()+carry
+	least, most := a.Ones()+b.Ones()+carry, a.Maybe()+b.Maybe()+carry
 	certain &^= least ^ most
 	return result.withBits(certain&^least, certain&least)
 }
 
 func product(a, b Int) Int {
-	result := Int{span: a.mask, mask: a.mask}
-	if over, most := bits.Mul64(a.Max(), b.Max()); over == 0 && most <= a.mask {
+	result := Any(a.Width())
+	if over, most := bits.Mul64(a.Max(), b.Max()); over == 0 && most <= a.mask() {
 		result.low = a.Min() * b.Min()
 		result.span = most - result.low
 	}
-	zeros := bits.TrailingZeros64(^a.zeros) + bits.TrailingZeros64(^b.zeros)
+	zeros := bits.TrailingZeros64(^a.Zeros()) + bits.TrailingZeros64(^b.Zeros())
 	return result.withBits(fold.Mask(uint8(zeros)), 0)
 }
 
@@ -114,13 +114,13 @@ func quotient(kind fold.Kind, a, b Int) Int {
 	if b.Max() == 0 {
 		return Any(width)
 	}
-	positive := a.zeros&b.zeros&a.sign() != 0
+	positive := a.Zeros()&b.Zeros()&a.sign() != 0
 	switch {
 	case kind == fold.DivU || kind == fold.DivS && positive:
 		return Between(a.Min()/b.Max(), a.Max()/max(b.Min(), 1), width)
 	case kind == fold.RemU || kind == fold.RemS && positive:
 		return Between(0, min(a.Max(), b.Max()-1), width)
-	case b.zeros&a.sign() == 0:
+	case b.Zeros()&a.sign() == 0:
 		return Any(width)
 	case kind == fold.RemS:
 		return Between(1-b.Max(), b.Max()-1, width)
@@ -131,10 +131,10 @@ func quotient(kind fold.Kind, a, b Int) Int {
 
 func shifted(o fold.Operation, a, b Int) Int {
 	all, counts := Any(o.In), uint64(o.In)-1
-	if (b.zeros|b.ones)&counts != counts {
+	if b.certain()&counts != counts {
 		switch o.Kind {
 		case fold.Shl:
-			return all.withBits(fold.Mask(uint8(bits.TrailingZeros64(^a.zeros))), 0)
+			return all.withBits(fold.Mask(uint8(bits.TrailingZeros64(^a.Zeros()))), 0)
 		case fold.ShrU:
 			return all.within(0, a.Max())
 		case fold.ShrS:
@@ -142,14 +142,14 @@ func shifted(o fold.Operation, a, b Int) Int {
 		}
 		return all
 	}
-	count := b.ones & counts
+	count := b.Ones() & counts
 	move := func(x uint64) uint64 {
 		moved, _ := o.Scalar(x, count)
 		return moved
 	}
 	switch o.Kind {
 	case fold.Shl:
-		if a.span <= a.mask>>count {
+		if a.span <= a.mask()>>count {
 			all = all.cut(move(a.low), a.span<<count)
 		}
 	case fold.ShrU:
@@ -157,7 +157,7 @@ func shifted(o fold.Operation, a, b Int) Int {
 	case fold.ShrS:
 		all = Between(uint64(a.SignedMin()>>count), uint64(a.SignedMax()>>count), o.In)
 	}
-	return all.withBits(^move(a.Maybe()), move(a.ones))
+	return all.withBits(^move(a.Maybe()), move(a.Ones()))
 }
 
 // Boolean holds zero and one.

@@ -11,7 +11,7 @@ type Table []Int
 
 // Of returns what is known of v. A value with no entry is known by its op and type alone.
 func (t Table) Of(f *ir.Func, v ir.Value) Int {
-	if t[v].mask == 0 {
+	if t[v].mask() == 0 {
 		t[v] = Intrinsic(f, v)
 	}
 	return t[v]
@@ -69,7 +69,7 @@ func Intrinsic(f *ir.Func, v ir.Value) Int {
 		if op == wasm.StructGetS || op == wasm.ArrayGetS {
 			return field.signExtended(32)
 		}
-		return Between(0, field.mask, 32)
+		return Between(0, field.mask(), 32)
 	}
 	return OfType(f.Type(v))
 }

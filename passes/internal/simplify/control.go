@@ -85,12 +85,27 @@ func (s *walker) leave(b ir.Block) {
 		if len(params) == 0 {
 			continue
 		}
-		s.assumeEdge(e)
+		if s.testsArgument(e) {
+			s.assumeEdge(e)
+		}
 		for i, arg := range f.EdgeArgs(e) {
-			s.facts[params[i]] = s.facts[params[i]].Join(s.known(arg))
+			if k := &s.facts[params[i]]; !k.Full() {
+				*k = k.Join(s.known(arg))
+			}
 		}
 		s.restore(s.blocks[b].mark)
 	}
+}
+
+// testsArgument reports whether e passes the value that its branch tests, or one that it compares.
+func (s *walker) testsArgument(e ir.Edge) bool {
+	f := s.f
+	term := f.Term(f.From(e))
+	if f.Op(term) != wasm.BrIf && f.Op(term) != wasm.BrTable {
+		return false
+	}
+	tested := f.Arg(term, 0)
+	return slices.Contains(f.EdgeArgs(e), tested) || len(f.Args(tested)) > 0 && slices.Contains(f.EdgeArgs(e), f.Arg(tested, 0))
 }
 
 func (s *walker) terminator(b ir.Block) {
@@ -98,7 +113,7 @@ func (s *walker) terminator(b ir.Block) {
 	s.pos = s.f.Instr(term).Pos
 	switch s.f.Op(term) {
 	case wasm.BrIf:
-		s.branch(b, term)
+		s.branch(b)
 	case wasm.BrTable:
 		s.switchOn(b, term)
 	default:
@@ -107,13 +122,20 @@ func (s *walker) terminator(b ir.Block) {
 	s.f.SetInsts(b, s.out)
 }
 
-func (s *walker) branch(b ir.Block, term ir.Value) {
+// simplifyTest simplifies the condition of b's br_if, and returns it.
+func (s *walker) simplifyTest(b ir.Block) ir.Value {
+	term := s.f.Term(b)
+	s.pos = s.f.Instr(term).Pos
 	c, inverted := s.condition(s.f.Arg(term, 0))
 	s.setArg(term, 0, c)
 	if inverted {
 		s.f.SwapSuccs(b)
 	}
-	if holds, ok := s.truth(c); ok && holds {
+	return c
+}
+
+func (s *walker) branch(b ir.Block) {
+	if holds, ok := s.truth(s.simplifyTest(b)); ok && holds {
 		s.keepOnly(s.f.Succs(b)[0])
 	} else if ok {
 		s.keepOnly(s.f.Succs(b)[1])

@@ -146,9 +146,15 @@ func (s *walker) learnZero(v ir.Value, zero bool, depth int) {
 	}
 }
 
+// lastMention reports whether v has one use, the one in hand, and numbering can give it no other.
+func (s *walker) lastMention(v ir.Value) bool {
+	op := s.f.Op(v)
+	return s.uses[v] <= 1 && (op >= wasm.NumOps || op.Info().Effects&wasm.AnyRead != 0)
+}
+
 // learn narrows v, and its operands as far as that follows.
 func (s *walker) learn(v ir.Value, k known.Int, depth int) {
-	if !s.narrow(v, k) || depth == learnDepth {
+	if s.lastMention(v) || !s.narrow(v, k) || depth == learnDepth {
 		return
 	}
 	f, k := s.f, s.facts[v]
@@ -176,9 +182,14 @@ func (s *walker) learn(v ir.Value, k known.Int, depth int) {
 }
 
 func (s *walker) learnOrder(kind fold.Kind, a, b ir.Value, depth int) {
-	s.relate(a, b, kind)
-	s.learn(a, s.known(a).Given(kind, s.known(b)), depth)
-	if !s.f.IsConst(b) {
+	firstRecurs, secondRecurs := !s.lastMention(a), !s.lastMention(b)
+	if firstRecurs && secondRecurs {
+		s.relate(a, b, kind)
+	}
+	if firstRecurs {
+		s.learn(a, s.known(a).Given(kind, s.known(b)), depth)
+	}
+	if secondRecurs && !s.f.IsConst(b) {
 		s.learn(b, s.known(b).Given(kind.Mirror(), s.known(a)), depth)
 	}
 }

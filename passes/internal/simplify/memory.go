@@ -23,20 +23,21 @@ func (s *walker) access(v ir.Value) ir.Value {
 	}
 	s.foldOffset(v)
 	// An access that cannot trap proves nothing: it may have moved ahead of its guard.
-	if f.Guarded(v) {
+	if f.Guarded(v) || s.lastMention(f.Arg(v, 0)) && s.known(f.Arg(v, 0)).Full() {
 		return v
 	}
 	in, base := f.Instr(v), f.Arg(v, 0)
 	end, note := in.Offset()+uint64(op.Info().Width), &s.notes[base]
-	if in.Memory() == 0 && end <= uint64(note.inBounds) || s.known(base).Max()+end <= limits.Min*wasm.PageSize {
+	reach := s.known(base).Max() + end
+	if in.Memory() == 0 && end <= uint64(note.inBounds) || reach <= limits.Min*wasm.PageSize {
 		if op.Info().Effects&wasm.WritesMemory == 0 && !f.IsConst(base) {
 			s.w.Count("simplify/safe-load")
 			f.Guard(v)
 		}
 		return v
 	}
-	if most := known.MostPages(*limits) * wasm.PageSize; end <= most {
-		s.learn(base, known.Between(0, most-end, 32), learnDepth-1)
+	if most := known.MostPages(*limits) * wasm.PageSize; end <= most && reach > most {
+		s.learn(base, s.known(base).AtMost(most-end), learnDepth-1)
 	}
 	if in.Memory() == 0 && end <= math.MaxUint32 {
 		s.save(base)
@@ -50,7 +51,9 @@ func (s *walker) foldOffset(v ir.Value) {
 	f := s.f
 	in, address := f.Instr(v), f.Arg(v, 0)
 	if f.Op(address) == wasm.I32Const {
-		s.placeConstantAddress(v, f.Instr(address).Bits+in.Offset())
+		if whole := f.Instr(address).Bits + in.Offset(); in.Offset() != 0 && whole <= math.MaxUint32 {
+			s.setAddress(v, s.integer(wasm.I32, whole), 0)
+		}
 		return
 	}
 	if op := f.Op(address); op != wasm.I32Add && op != wasm.I32Or {
@@ -73,17 +76,6 @@ func (s *walker) foldOffset(v ir.Value) {
 	if offset <= math.MaxUint32 {
 		s.w.Count("simplify/offset")
 		s.setAddress(v, base, offset)
-	}
-}
-
-// placeConstantAddress puts a whole address in the operand. In the end it goes to the offset if that is shorter.
-func (s *walker) placeConstantAddress(v ir.Value, address uint64) {
-	switch {
-	case address > math.MaxUint32:
-	case s.last && localAccess+(bits.Len64(address)+6)/7 < constantSize(wasm.I32, address)+1:
-		s.setAddress(v, s.integer(wasm.I32, 0), address)
-	case s.f.Instr(v).Offset() != 0:
-		s.setAddress(v, s.integer(wasm.I32, address), 0)
 	}
 }
 

@@ -10,11 +10,7 @@ import (
 // choice simplifies a select. An arm that it drops keeps its own effects.
 func (s *walker) choice(v ir.Value) ir.Value {
 	f := s.f
-	c, inverted := s.condition(f.Arg(v, 2))
-	s.setArg(v, 2, c)
-	if inverted {
-		f.Rewrite(v, f.Instr(v), f.Arg(v, 1), f.Arg(v, 0), c)
-	}
+	c := s.simplifyChoice(v)
 	if holds, ok := s.truth(c); ok {
 		s.w.Count("simplify/known-select")
 		return s.arm(v, holds)
@@ -34,11 +30,23 @@ func (s *walker) choice(v ir.Value) ir.Value {
 			return with
 		}
 	}
-	s.facts[v] = s.compute(v)
-	if s.notes[v].extremum == fold.None && s.facts[v].Valid() {
+	if s.notes[v].extremum != fold.None {
+		s.facts[v] = s.compute(v)
+	} else if s.known(a).Valid() {
 		s.facts[v] = s.armFacts(v)
 	}
 	return s.numbered(v)
+}
+
+// simplifyChoice simplifies the condition of the select v, and returns it.
+func (s *walker) simplifyChoice(v ir.Value) ir.Value {
+	f := s.f
+	c, inverted := s.condition(f.Arg(v, 2))
+	s.setArg(v, 2, c)
+	if inverted {
+		f.Rewrite(v, f.Instr(v), f.Arg(v, 1), f.Arg(v, 0), c)
+	}
+	return c
 }
 
 func (s *walker) arm(v ir.Value, holds bool) ir.Value {

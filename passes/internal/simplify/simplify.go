@@ -23,15 +23,12 @@ import (
 const maxDepth = 6
 
 // Run simplifies f.
-func Run(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).run(w, f, nil, false) }
+func Run(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).run(w, f, nil) }
 
 // RunKnowing is Run with a start for the parameters of loops, of which one walk can learn nothing.
 func RunKnowing(w *pass.Worker, f *ir.Func, params known.Table) {
-	pass.Scratch[walker](w).run(w, f, params, false)
+	pass.Scratch[walker](w).run(w, f, params)
 }
-
-// Shorten trades the canonical forms that Run leaves for shorter ones.
-func Shorten(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).run(w, f, nil, true) }
 
 type walker struct {
 	w     *pass.Worker
@@ -39,7 +36,7 @@ type walker struct {
 	dom   *ir.Dominators
 	rules *rules.Index
 	skip  rules.Flags // of the rules that this level leaves out
-	last  bool
+	last  bool        // the walk is Shorten's
 
 	facts  known.Table
 	seeds  known.Table
@@ -73,12 +70,8 @@ type blockState struct {
 	mark          mark // the scope at its end
 }
 
-func (s *walker) run(w *pass.Worker, f *ir.Func, seeds known.Table, last bool) {
-	f.RemoveUnreachable()
-	s.w, s.f, s.dom, s.seeds, s.last = w, f, f.Dominators(), seeds, last
-	if s.rules = rules.Main(); last {
-		s.rules = rules.Last()
-	}
+func (s *walker) start(w *pass.Worker, f *ir.Func, index *rules.Index) {
+	s.w, s.f, s.rules, s.last = w, f, index, false
 	switch {
 	case w.Level.ForSpeed():
 		s.skip = rules.Size
@@ -89,6 +82,12 @@ func (s *walker) run(w *pass.Worker, f *ir.Func, seeds known.Table, last bool) {
 	}
 	s.uses = f.CountUses(s.uses)
 	s.facts, s.notes = dense.Cleared(s.facts, f.NumValues()), dense.Cleared(s.notes, f.NumValues())
+}
+
+func (s *walker) run(w *pass.Worker, f *ir.Func, seeds known.Table) {
+	f.RemoveUnreachable()
+	s.start(w, f, rules.Main())
+	s.dom, s.seeds = f.Dominators(), seeds
 	s.blocks, s.ranges = dense.Cleared(s.blocks, f.NumBlocks()), dense.Cleared(s.ranges, f.NumEdges())
 	s.scopes.reset()
 	s.numbering.reset(f.NumValues())
@@ -127,6 +126,9 @@ func (s *walker) visit(v ir.Value) ir.Value {
 // simplified returns v if it stays. Otherwise v goes, with its effects, and the
 // result is the value that takes its place, if it had one.
 func (s *walker) simplified(v ir.Value) ir.Value {
+	if s.last {
+		return s.shortened(v)
+	}
 	s.useConstants(v)
 	switch op := s.f.Op(v); classes[op] {
 	case arithmetic:
@@ -152,7 +154,7 @@ func (s *walker) arithmetic(v ir.Value) ir.Value {
 		return c
 	}
 	s.putConstantLast(v)
-	if f.Op(v) == wasm.I32Eqz && !s.last {
+	if f.Op(v) == wasm.I32Eqz {
 		if x, inverted := s.condition(f.Arg(v, 0)); !inverted {
 			s.setArg(v, 0, x)
 		}

@@ -1,0 +1,35 @@
+package simplify
+
+import (
+	"wopt/ir"
+	"wopt/passes/internal/rules"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// Shorten trades the canonical forms that Run leaves for shorter ones. It looks at each instruction alone.
+func Shorten(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).shorten(w, f) }
+
+func (s *walker) shorten(w *pass.Worker, f *ir.Func) {
+	s.start(w, f, rules.Last())
+	s.last = true
+	for _, s.block = range f.Blocks() {
+		s.body(s.block)
+		if f.TermOp(s.block) == wasm.BrIf {
+			s.simplifyTest(s.block)
+		}
+		f.SetInsts(s.block, s.out)
+	}
+}
+
+func (s *walker) shortened(v ir.Value) ir.Value {
+	switch classes[s.f.Op(v)] {
+	case arithmetic:
+		if with := s.rewritten(v); with != ir.NoValue {
+			return with
+		}
+	case choice:
+		s.simplifyChoice(v)
+	}
+	return v
+}

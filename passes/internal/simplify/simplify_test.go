@@ -1,0 +1,18 @@
+package simplify
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/cleanup"
+
+	"wopt/passes/internal/valuetest"
+)
+
+func TestBeforeAndAfter(t *testing.T) { passtest.Run(t, "testdata/*.txt", Run, cleanup.Run) }
+
+func TestRandomFunctions(t *testing.T) {
+	valuetest.Fired(t, valuetest.Random(t, Run, Run, Shorten),
+		"simplify/fold", "simplify/known-value", "simplify/known-branch", "simplify/known-cases", "simplify/number",
+		"simplify/offset", "simplify/safe-load", "simplify/safe-division", "simplify/short-bulk", "simplify/stored-value", "simplify/through-parameter")
+}
