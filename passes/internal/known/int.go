@@ -214,7 +214,7 @@ func (k Int) Widened(before Int) Int {
 	}
 	wide := Any(width)
 	for _, n := range [...]uint8{1, 8, 16, 31, 32} {
-		if k.Max() <= fold.Mask(n) && n < width {
+		if k.Max() <= fold.Mask(n) && n < width && (n > 16 || k.Max()>>(n-1) != 0) {
 			return wide.withBits(k.Zeros()&low|^fold.Mask(n), k.Ones()&low)
 		}
 	}

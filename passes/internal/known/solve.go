@@ -120,7 +120,10 @@ func (s *Solver) follow(e ir.Edge) {
 		if old.holds(k) {
 			continue
 		}
-		if k = old.Join(k); back && s.sweep >= exactSweeps && old.Valid() {
+		if k = old.Join(k); k == old {
+			continue
+		}
+		if back && s.sweep >= exactSweeps && old.Valid() {
 			k = k.Widened(old)
 		}
 		s.facts[p], s.changed[p], s.again = k, next, s.again || back
