@@ -13,7 +13,7 @@ func TestHintsStayOnTheirBranches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, level := range everyLevel {
+	for _, level := range []string{asGiven, "O0", "none", "O1", "O2", "O3", "Os", "Oz"} {
 		t.Run(level, func(t *testing.T) {
 			s.run(t, level, program.Rewrite(func(line int, input []byte) []byte {
 				return enforceHints(t, load(t, s.rewrite(t, level, line, input)))

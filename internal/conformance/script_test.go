@@ -17,8 +17,10 @@ import (
 	"time"
 
 	"wopt"
+	"wopt/check"
 	"wopt/internal/testenv"
 	"wopt/internal/wast"
+	"wopt/wasm"
 	"wopt/wasm/text"
 )
 
@@ -26,6 +28,7 @@ var (
 	levelsFlag = flag.String("levels", "", "levels to run in place of each test's own, such as none,O3")
 	passesFlag = flag.String("passes", "", "passes to run at the level none, such as a,b")
 	nodeFlag   = flag.Bool("node", false, "run every script in Node, even where wazero could")
+	checkFlag  = flag.Bool("check", false, "also have the checker compare each module with its rewritten form")
 	keepFlag   = flag.String("keep", "", "a folder for the text of each module, before and after rewriting")
 )
 
@@ -33,13 +36,18 @@ var (
 // lies with the script, the engine or the reading of the module.
 const asGiven = "given"
 
+// withConstants, after a level's name, makes the arguments of the script's
+// calls constants in its modules, which puts folding to the test.
+const withConstants = "-const"
+
 var (
 	levelOptions = map[string]wopt.Options{
 		"none": {Passes: []string{"none"}},
 		"O0":   {Level: wopt.O0}, "O1": {Level: wopt.O1}, "O2": {Level: wopt.O2}, "O3": {Level: wopt.O3}, "O4": {Level: wopt.O4},
 		"Os": {Level: wopt.Os}, "Oz": {Level: wopt.Oz}, "compressed": {Level: wopt.Oz, Compressed: true},
+		"lowered": {Level: wopt.O2, Lower: wasm.FeatureLegacyExceptions | wasm.FeatureSignExt | wasm.FeatureSatConversion},
 	}
-	everyLevel = []string{asGiven, "O0", "none", "O1", "O2", "O3", "O4", "Os", "Oz", "compressed"}
+	everyLevel = []string{asGiven, "O0", "none", "O1", "O2", "O3", "O4", "Os", "Oz", "compressed", "lowered", "O3-const", "Oz-const"}
 )
 
 // node serves all tests, to spare its start.
@@ -106,6 +114,10 @@ func (s *script) check(t *testing.T, levels ...string) {
 	}
 	for _, level := range levels {
 		passed := t.Run(level, func(t *testing.T) {
+			program := program
+			if strings.HasSuffix(level, withConstants) {
+				program = program.Specialize()
+			}
 			s.run(t, level, program.Rewrite(func(line int, binary []byte) []byte { return s.rewrite(t, level, line, binary) }))
 		})
 		if !passed && *levelsFlag == "" {
@@ -134,7 +146,7 @@ func (s *script) rewrite(t *testing.T, level string, line int, input []byte) []b
 }
 
 func optimize(ctx context.Context, level string, input []byte) ([]byte, error) {
-	options, ok := levelOptions[level]
+	options, ok := levelOptions[strings.TrimSuffix(level, withConstants)]
 	if !ok {
 		return nil, fmt.Errorf("unknown level %q; use some of %v", level, everyLevel)
 	}
@@ -146,8 +158,18 @@ func optimize(ctx context.Context, level string, input []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, _, err = (&wast.Module{Source: result.Output, Binary: true}).Load()
+	if _, _, err = (&wast.Module{Source: result.Output, Binary: true}).Load(); err == nil && *checkFlag {
+		err = compare(ctx, input, result.Output)
+	}
 	return result.Output, err
+}
+
+func compare(ctx context.Context, input, output []byte) error {
+	report, err := check.Compare(ctx, input, output, check.Options{Effort: check.Quick, Optimized: true})
+	if err == nil && report.Verdict == check.Different {
+		return errors.New(report.String())
+	}
+	return err
 }
 
 func printed(t *testing.T, binary []byte) []byte {

@@ -15,7 +15,7 @@ import (
 var scriptFlag = flag.String("script", "", "the file for TestScript")
 
 func TestSpec(t *testing.T) {
-	eachScript(t, testenv.Shared(t, "spec"), func(s *script, t *testing.T) { s.check(t, asGiven, "none", "O3", "Oz") })
+	eachScript(t, testenv.Shared(t, "spec"), func(s *script, t *testing.T) { s.check(t, asGiven, "none", "O3", "Oz", "O3-const") })
 }
 
 func TestCases(t *testing.T) { eachScript(t, testenv.Shared(t, "cases"), (*script).checkFully) }
