@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -189,7 +187,7 @@ func (s *script) execute(t *testing.T, program *wast.Program) (wast.Engine, []wa
 			return wast.Wazero{}, results, err
 		}
 	}
-	node.Path = node26(t)
+	node.Path = testenv.Node(t)
 	results, err := program.Run(ctx, &node)
 	return &node, results, err
 }
@@ -228,16 +226,4 @@ func (s *script) judge(t *testing.T, line int, passed string, excuses []excuse, 
 	if s.counts[failed]++; s.counts[failed] <= mostShown {
 		t.Logf("%s:%d: %v", filepath.Base(s.path), line, failure)
 	}
-}
-
-var nodeIsRecent = sync.OnceValue(func() bool {
-	return exec.Command("node", "--eval", "process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)").Run() == nil
-})
-
-func node26(t *testing.T) string {
-	path := testenv.Tool(t, "node")
-	if !nodeIsRecent() {
-		testenv.Missing(t, "Node 26 or later on PATH")
-	}
-	return path
 }
