@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wopt"
+	"wopt/check"
 	"wopt/internal/display"
 	"wopt/internal/section"
 	"wopt/wasm"
@@ -47,13 +48,28 @@ func (s *session) summarize(j *job, out *outcome) {
 	s.say("%s -> %s (%s, %s)", label(j.input), output, how, seconds(out.optimizeTime))
 	s.say("  size   %s", change(len(out.input), len(out.Output)))
 	s.say("  code   %s", change(codeBefore, codeAfter))
-	if out.found.Report == nil {
-		s.say("  check  not checked: --no-check was given")
-		return
+	s.say("  check  %s", strings.Join(checkLines(out), "\n         "))
+}
+
+// checkLines returns the verdict, then what it rests on, one clause a line.
+func checkLines(out *outcome) []string {
+	report := out.found.Report
+	if report == nil {
+		return []string{"not checked: --no-check was given"}
 	}
-	lines := strings.Split(out.found.String(), "\n")
-	lines[0] += fmt.Sprintf(" (%v, %s)", out.found.Effort, seconds(out.checkTime))
-	s.say("  check  %s", strings.Join(lines, "\n         "))
+	lines := strings.Split(report.String(), "\n")
+	if report.Verdict == check.NotChecked {
+		return lines
+	}
+	lines = append(strings.Split(lines[0], "; "), lines[1:]...)
+	if report.Verdict == check.Inconclusive {
+		lines[0] = "not checked to the end: " + report.Reason
+		if report.Effort == check.Quick {
+			lines = append(lines, "no difference up to there; --check=standard runs for longer")
+		}
+	}
+	lines[0] += fmt.Sprintf(" (%v, %s)", report.Effort, seconds(out.checkTime))
+	return lines
 }
 
 func change(before, after int) string {

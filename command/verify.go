@@ -26,7 +26,7 @@ func (c *checking) flags() flags.Group {
 	return flags.Group{Title: "The check (see also 'wopt check --help'; a program's arguments go after --)", Flags: append([]flags.Flag{
 		{Names: "--check", Value: "HOW", Help: "quick (the default), standard as in 'wopt check', or deep", Set: c.setEffort},
 		{Names: "--no-check", Help: "run nothing; the output is still validated", Set: flags.To(&c.off, true)},
-		{Names: "--require-check", Help: "exit 3 and write nothing if no run is conclusive", Set: flags.To(&c.required, true)},
+		{Names: "--require-check", Help: "check until a run is conclusive, or exit 3 and write nothing", Set: flags.To(&c.required, true)},
 		{Names: "--keep-going", Help: "on a fault in a pass, skip it for that function and warn", Set: flags.To(&c.keepGoing, true)},
 	}, c.comparison.flags()...)}
 }
@@ -115,9 +115,12 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 		return out, nil
 	}
 	start = time.Now()
-	out.found, err = j.check.compareEach(len(result.Modules), func(i int) (*check.Report, error) {
-		return s.compare(result.Modules[i], j.check.options)
-	})
+	compare := func(i int) (*check.Report, error) { return s.compare(result.Modules[i], j.check.options) }
+	out.found, err = j.check.compareEach(len(result.Modules), compare)
+	if err == nil && j.check.required && out.found.Verdict == check.Inconclusive && out.found.Effort == check.Quick {
+		j.check.options.Effort = check.Standard
+		out.found, err = j.check.compareEach(len(result.Modules), compare)
+	}
 	out.checkTime = time.Since(start)
 	return out, err
 }
