@@ -14,8 +14,9 @@ import (
 	"wopt/wasm"
 )
 
-// maxSourceSize keeps every offset within a wasm.Instr's Pos and an int.
-const maxSourceSize = 1 << 30
+// MaxSize bounds a text, in bytes. It is above wasm.MaxFileSize because some
+// tools print a module at over a hundred times its size, most of it indentation.
+const MaxSize = 1<<31 - 1
 
 // Error is a fault at a place in the text. Lines and columns count from 1,
 // and columns count characters.
@@ -50,8 +51,8 @@ func Parse(src []byte) (*wasm.Module, error) {
 }
 
 func parse(src []byte) (p *parser, err error) {
-	if len(src) > maxSourceSize {
-		return nil, &Error{Line: 1, Column: 1, Cause: "the text is over the limit of 1 GiB", Advice: "use the binary format"}
+	if len(src) > MaxSize {
+		return nil, &Error{Line: 1, Column: 1, Cause: "the text is over the limit of 2 GiB", Advice: "use the binary format"}
 	}
 	p = newParser(decode(src))
 	defer func() {
@@ -68,11 +69,12 @@ func parse(src []byte) (p *parser, err error) {
 	return p, nil
 }
 
-// Is reports whether src starts as a module in the text format does.
+// Is reports whether src starts as a module in the text format does. The first
+// few thousand bytes of a file are enough.
 func Is(src []byte) bool {
 	const enough = 4096
 	start := strings.TrimLeft(decode(src[:min(len(src), enough)]), " \t\r\n")
-	return strings.HasPrefix(start, "(") || strings.HasPrefix(start, ";;") || len(start) < 2 && len(src) > enough
+	return strings.HasPrefix(start, "(") || strings.HasPrefix(start, ";;") || len(start) < 2 && len(src) >= enough
 }
 
 // Locate turns a *wasm.Error about the module that Parse made of src into an
