@@ -23,6 +23,7 @@ import (
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
 	"wopt/passes/internal/thread"
+	"wopt/passes/internal/twins"
 	"wopt/passes/pass"
 )
 
@@ -60,12 +61,19 @@ var (
 	rereadPass    = listed(Pass{Name: "reread", Summary: "read a global again where that saves a local", Func: forward.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "repeat a cheap value where keeping it would cost more", Func: recompute.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
-	dispatchPass  = listed(Pass{Name: "dispatch", Summary: "make jumps through a dispatch loop direct, and its small cycles real loops", Func: thread.Dispatch})
-	threadPass    = listed(Pass{Name: "thread", Summary: "let jumps skip the tests that they settle", Func: thread.Jumps})
-	machinesPass  = listed(Pass{Name: "machines", Summary: "send each state of a state machine straight to the next", Func: thread.Machines})
-	inlinePass    = listed(Pass{Name: "inline", Summary: "replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
-	resultsPass   = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
-	throwsPass    = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
+)
+
+// The passes over the jumps and calls of one function.
+var (
+	dispatchPass = listed(Pass{Name: "dispatch", Summary: "make jumps through a dispatch loop direct, and its small cycles real loops", Func: thread.Dispatch})
+	threadPass   = listed(Pass{Name: "thread", Summary: "let jumps skip the tests that they settle", Func: thread.Jumps})
+	machinesPass = listed(Pass{Name: "machines", Summary: "send each state of a state machine straight to the next", Func: thread.Machines})
+	inlinePass   = listed(Pass{Name: "inline", Summary: "replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
+	resultsPass  = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
+	returnsPass  = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: inline.ReturnResults})
+	resumePass   = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: thread.Resume})
+	twinsPass    = listed(Pass{Name: "twins", Summary: "merge loop variables that always hold the same value", Func: twins.Run})
+	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
 )
 
 // The passes over the values of one function.
@@ -99,12 +107,13 @@ func Pipeline(s pass.Settings) []Pass {
 	// Across functions.
 	across := s.Level != pass.O1
 	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
-	add(across, threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
+	add(across, twinsPass.then(cleanupPass), threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
 	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
 	add(s.Level.ForSpeed(), dividePass)
-	add(across, tailsPass.then(cleanupPass))
+	add(s.Level.ForSpeed(), resumePass)
+	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(true, rereadPass, recomputePass, shortenPass)
 
 	// After lowering.

@@ -39,16 +39,52 @@ func onlyTraps(f *ir.Func, b ir.Block) bool {
 	return len(f.Insts(b)) == 0 && f.TermOp(b) == wasm.Unreachable
 }
 
-const returnedArgs = 0
-
 // replaceResult leaves a returned argument alone unless it is a constant: to
 // take it from the stack is shorter and faster than to keep it across the call.
 func replaceResult(w *pass.Worker, f *ir.Func, v ir.Value) {
 	if f.Op(v) != wasm.Call || f.Resolve(v) != v {
 		return
 	}
-	if known := f.KnownResult(v); known != ir.NoValue && (f.IsConst(known) || returnedArgs != 0) {
+	if known := f.KnownResult(v); known != ir.NoValue && f.IsConst(known) {
 		f.Replace(v, known)
 		w.Count("results/known")
 	}
+}
+
+// ReturnResults returns the result of a last call in place of the constant or
+// argument that it is known to equal, since the result is on the stack already.
+//
+//	v = call $fails; return 1    =>    v = call $fails; return v
+func ReturnResults(w *pass.Worker, f *ir.Func) {
+	for _, b := range f.Blocks() {
+		insts := f.Insts(b)
+		if len(insts) == 0 || len(f.Results()) != 1 {
+			continue
+		}
+		call := insts[len(insts)-1]
+		if known := f.KnownResult(call); known != ir.NoValue && known == returnedFrom(f, b) && f.Resolve(call) == call {
+			f.SetTerm(b, f.Make(wasm.Instr{Op: wasm.Return, Pos: f.Instr(f.Term(b)).Pos}, 0, call))
+			w.Count("results/returned")
+		}
+	}
+}
+
+// returnedFrom returns the value that the function returns straight after b, or NoValue.
+func returnedFrom(f *ir.Func, b ir.Block) ir.Value {
+	if f.TermOp(b) == wasm.Return {
+		return f.Arg(f.Term(b), 0)
+	}
+	if f.TermOp(b) != wasm.Br {
+		return ir.NoValue
+	}
+	e := f.Succs(b)[0]
+	exit := f.To(e)
+	if f.TermOp(exit) != wasm.Return || len(f.Insts(exit)) > 0 {
+		return ir.NoValue
+	}
+	v := f.Arg(f.Term(exit), 0)
+	if f.BlockOf(v) == exit {
+		return f.EdgeArg(e, f.ParamIndex(v))
+	}
+	return v
 }

@@ -12,7 +12,9 @@ import (
 func rewrite(c *pass.Context, m *ir.Module, shapes []*shape) error {
 	var changed []wasm.FuncIdx
 	for i := range wasm.FuncIdx(len(shapes)) {
-		if touched(m, shapes, i) {
+		if m.Lifted(i) && !m.Usage(i).Live() {
+			discard(m, i, pass.Scratch[rewriter](c.Serial()))
+		} else if touched(m, shapes, i) {
 			changed = append(changed, i)
 		}
 	}
@@ -20,9 +22,6 @@ func rewrite(c *pass.Context, m *ir.Module, shapes []*shape) error {
 	for _, index := range changed {
 		if shapes[index] != nil {
 			m.ForgetResult(index)
-		} else if !m.Usage(index).Live() {
-			// It is about to lose its body, so no input body that calls it may come back.
-			m.Funcs[index].Origin = wasm.FuncOrigin{Reshaped: true}
 		}
 	}
 	bodies := make([]ir.Body, len(changed))
@@ -43,6 +42,16 @@ func rewrite(c *pass.Context, m *ir.Module, shapes []*shape) error {
 	return nil
 }
 
+// discard empties a function that nothing reaches. Its calls were not surveyed,
+// so they need not fit, and later passes need spend no time on it.
+func discard(m *ir.Module, index wasm.FuncIdx, r *rewriter) {
+	// No input body that calls it may come back.
+	m.Funcs[index].Origin = wasm.FuncOrigin{Reshaped: true}
+	r.f.Reset(m, index)
+	r.f.SetTerm(ir.Entry, r.f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
+	m.SetBody(index, r.packer.Pack(&r.f))
+}
+
 type rewriter struct {
 	f      ir.Func
 	packer ir.Packer
@@ -53,12 +62,6 @@ type rewriter struct {
 func (r *rewriter) function() {
 	f := &r.f
 	f.Tie()
-	if !f.Module().Usage(f.Index()).Live() {
-		// It was not surveyed, so its calls need not fit.
-		f.SetInsts(ir.Entry, nil)
-		f.SetTerm(ir.Entry, f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
-		return
-	}
 	own := r.shapes[f.Index()]
 	for _, b := range f.Blocks() {
 		r.insts = r.insts[:0]

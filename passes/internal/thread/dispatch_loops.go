@@ -8,7 +8,7 @@ import (
 )
 
 // maxLoopCopy bounds the bytes of a cycle that is copied into a real loop.
-const maxLoopCopy = 1000
+const maxLoopCopy = 4000
 
 // loopCopier finds the loops that the code had before its jumps went through a hub.
 type loopCopier struct {

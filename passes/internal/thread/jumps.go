@@ -23,7 +23,7 @@ const (
 	deadTestBytes     = 4
 	skipWorth         = 8 // at speed levels
 	loopSkipWorth     = 40
-	labelBytes        = 0
+	labelBytes        = 2
 )
 
 // Jumps lets an edge skip the test in the block that it enters, when its
