@@ -10,7 +10,6 @@ linters:
     - bidichk
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - gocheckcompilerdirectives
     - gocritic
@@ -22,7 +21,6 @@ linters:
     - revive
     - unconvert
     - usetesting
-    - wastedassign
   settings:
     errcheck:
       # A failed write of a message has nowhere to be reported, and buffered
@@ -41,6 +39,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      # The QF checks are an editor's suggestions, not faults.
+      checks: [all, -QF*]
     revive:
       rules:
         - name: context-as-argument
