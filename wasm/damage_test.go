@@ -29,14 +29,7 @@ type nodeValidator struct {
 
 func startNode(t *testing.T) *nodeValidator {
 	t.Helper()
-	node := testenv.Tool(t, "node")
-	var major int
-	if version, err := exec.Command(node, "--version").Output(); err != nil {
-		t.Fatal(err)
-	} else if _, err := fmt.Sscanf(string(version), "v%d", &major); err != nil || major < 26 {
-		testenv.Missing(t, "Node 26 or later")
-	}
-	cmd := exec.Command(node, "testdata/validate.js")
+	cmd := exec.Command(testenv.Node(t), "testdata/validate.js")
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
