@@ -34,6 +34,7 @@ var suites = []suite{
 	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite},
 	{"passes", "what is lost when each pass is turned off", passesSuite},
 	{"chart", "draws the sizes as SVG", chartSuite},
+	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite},
 }
 
 // defaultSuites is how many of the suites run when none is named.

@@ -5,6 +5,8 @@ import "wopt/wasm"
 // The idioms are shapes that an optimizer rewrites, and shapes that it is
 // tempted to. form has the notation. A comparison is widened where it has to be.
 
+const abs = "(select (sub 0 x) x (lt_s x 0))"
+
 // intIdioms yield the integer type that they work on.
 var intIdioms = readIdioms(`
 	(BIN x 0|1|-1) (BIN 0|1|-1 x) (BIN x x) (BIN K J) (BIN (BIN x K) J) (BIN (BIN' x K) J) (BIN (BIN x K) (BIN y J))
@@ -45,6 +47,9 @@ var intIdioms = readIdioms(`
 	(select x (or (shl x y) (shr_u x (sub W y))) (eqz y)) (select x (or (shr_u x y) (shl x (sub W y))) (eqz y))
 	(select (sub x y) 0 (gt_u|ge_u|gt_s x y)) (add (select (sub x y) 0 (gt_u x y)) y) (select (add x -K) 0 (gt_u x K))
 	(select -1 (add x y) (lt_u (add x y) x)) (select (div_u|rem_s x y) 0 (ne y 0))
+	(select -1 (add x y) (gt_u x (xor y -1))) (select (and x ~P) (or x P) (ne (and x P) 0)) (xor (shl 1 x) -1)
+	(select (xor x -1) (xor y -1) (CMP (xor x -1) (xor y -1))) (add (select x y (CMP x y)) (select y x (CMP x y)))
+	(select x (sub 0 x) (lt_s (sub 0 x) 0)) (select (sub 0 ` + abs + `) ` + abs + ` (lt_s ` + abs + ` 0)) (eqz ` + abs + `)
 `)
 
 // conditionIdioms yield an i32 from integers of either width.
@@ -58,7 +63,7 @@ var conditionIdioms = readIdioms(`
 	(i32.and|i32.or|i32.xor (CMP x K) (CMP' x J|K|K+1)) (i32.and|i32.or|i32.xor (CMP x y) (CMP' x y))
 	(i32.and (ge_s|ge_u x K) (lt_s|lt_u|le_u x K+P)) (lt_u|gt_u (sub x K) P) (i32.and|i32.or (eqz x) (eqz y))
 	(i32.and|i32.or (ne|eq|lt_s x 0) (ne|eq|lt_s y 0)) (i32.or|i32.and (ne|eq (and x P) 0) (ne|eq (and x Q) 0))
-	(i32.and|i32.or c d) (select c 0|1 d) (select 1|0 c d) (select c 0|1 c) (select 0|1 1|0 c)
+	(select (i32.eqz (CMP x y)) (CMP x y) (CMP' y z)) (i32.and|i32.or c d) (select c 0|1 d) (select 1|0 c d) (select c 0|1 c) (select 0|1 1|0 c)
 	(CMP (select x y (CMP' x y)) x) (i32.sub (gt_s|gt_u x y) (lt_s|lt_u x y))
 `)
 
@@ -77,6 +82,7 @@ var conversionIdioms = map[wasm.ValType][]*form{
 		(i32.reinterpret_f32 (f32.reinterpret_i32 x)) (i32.reinterpret_f32 (f32.neg|f32.abs (f32.reinterpret_i32 x)))
 		(i32.reinterpret_f32 (select (f32.reinterpret_i32 x) (f32.reinterpret_i32 y) c))
 		(i32.trunc_sat_f64_s|i32.trunc_f64_s|i32.trunc_sat_f64_u (f64.convert_i32_s|f64.convert_i32_u x))
+		(i32.reinterpret_f32 (f32.demote_f64 (f64.convert_i32_s|f64.convert_i32_u|f64.convert_i64_s|f64.promote_f32 x)))
 		(i32.trunc_sat_f32_s (f32.convert_i32_s x)) (i32.trunc_sat_f64_s|i32.trunc_sat_f32_u|i32.trunc_f64_u K)
 		(i32.eqz (f64.lt|f64.ge|f64.eq|f64.ne x y|x)) (f32.eq|f32.ne|f32.le|f32.lt x x) (f64.lt|f64.ge (f64.abs x) 0)
 		(f64.lt|f64.eq|f64.ge (f64.convert_i32_s x) (f64.convert_i32_s|f64.convert_i32_u y))
@@ -126,6 +132,8 @@ var vectorIdioms = []struct {
 		(not (eq|ne|lt_s|ge_s x y)) (eq|ne|lt_s|ge_s x x) (bitselect (neg x) x (lt_s|gt_s|le_s|ge_s x 0))
 		(bitselect x y (eq|ne x y)) (splat K) (splat (i32x4.extract_lane|i64x2.extract_lane (splat|i32x4.splat x)))
 		(replace_lane (replace_lane x y) z) (add|and (splat x) (splat y))
+		(bitselect (bitselect x y m) z m) (bitselect x (bitselect y z m) m)
+		(bitselect (add|sub|or|xor|and x y) z (eq y 0)) (bitselect x (add|sub|or|xor|and x y) (eq y 0))
 	`)},
 	{[]string{"i8x16", "i16x8", "i32x4"}, readIdioms(`
 		(bitselect x y (` + laneCompare + ` x y)) (bitselect y x (` + laneCompare + ` x y)) (bitselect x K|K+1 (` + laneCompare + ` x K))
