@@ -63,7 +63,7 @@ func (c *Config) Run(ctx context.Context, stats *Stats, failed func(*Failure) bo
 }
 
 func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure) {
-	input := gen.Module(seed, c.Features).Encode(wasm.EncodeOptions{})
+	input := gen.Module(seed, c.Features).Encode(wasm.EncodeOptions{Names: true})
 	j := &judge{Config: c, seed: seed, input: input, calls: cmp.Or(c.Calls, DefaultCalls), stats: stats}
 	for _, t := range c.trialsFor(seed) {
 		if f = j.run(ctx, t); f != nil {

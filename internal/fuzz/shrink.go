@@ -48,6 +48,7 @@ func (c *Config) Narrow(ctx context.Context, f *Failure) *Failure {
 	edit(func(t *Trial) { t.Parallel = false })
 	edit(func(t *Trial) { t.Deep = false })
 	edit(func(t *Trial) { t.Lower = 0 })
+	edit(func(t *Trial) { t.KeepNames = false })
 	edit(func(t *Trial) { t.Compressed = false })
 	if edit(func(t *Trial) { t.Passes, t.Skip = []string{noPasses}, nil }) {
 		return s.best

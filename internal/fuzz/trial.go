@@ -19,6 +19,7 @@ type Trial struct {
 	Passes     []string
 	Skip       []string
 	Lower      wasm.Features
+	KeepNames  bool
 	// Parallel also optimizes on several workers, which must give the same bytes.
 	Parallel bool
 	// Deep asks for the deep check.
@@ -42,7 +43,7 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 	for i := range trials {
 		t := &trials[i]
 		t.Compressed = t.Level.ForSize() && r.IntN(4) == 0
-		t.Parallel, t.Deep = r.IntN(50) == 0, r.IntN(50) == 0
+		t.KeepNames, t.Parallel, t.Deep = r.IntN(2) == 0, r.IntN(50) == 0, r.IntN(50) == 0
 		if r.IntN(25) == 0 {
 			t.Lower = wopt.Lowerable
 		}
@@ -65,7 +66,7 @@ const noPasses = "none"
 func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
 	return wopt.Options{
 		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower,
-		Plugins: plugins, Workers: 1, VerifyIR: true,
+		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true,
 	}
 }
 
@@ -84,6 +85,7 @@ func (t Trial) String() string {
 			flags = append(flags, fmt.Sprintf(format, args...))
 		}
 	}
+	add(t.KeepNames, "-g")
 	add(t.Compressed, "--compressed")
 	add(len(t.Passes) > 0, "--passes=%s", strings.Join(t.Passes, ","))
 	add(len(t.Skip) > 0, "--skip-pass=%s", strings.Join(t.Skip, ","))

@@ -36,6 +36,9 @@ type label struct {
 type labelRef int
 
 func (g *generator) emit(in wasm.Instr) {
+	if g.hinted && (in.Op == wasm.If || in.Op == wasm.BrIf) {
+		in.Small = uint8(pick(g.noise, wasm.NoHint, wasm.Unlikely, wasm.Likely))
+	}
 	g.code.Instrs = append(g.code.Instrs, in)
 	g.budget--
 	g.cost += g.repeats

@@ -216,6 +216,20 @@ func (g *generator) flagThenTest() {
 	})
 }
 
+// parallelChoices makes several choices on one condition.
+func (g *generator) parallelChoices() {
+	g.borrow(wasm.I32, func(condition wasm.LocalIdx) {
+		g.condition()
+		g.set(condition)
+		for range g.between(2, 6) {
+			t := g.anyType()
+			arm := func() { g.leaf(t) }
+			g.choose(t, arm, arm, func() { g.get(condition) })
+			g.consume(t)
+		}
+	})
+}
+
 // commonEnds writes two arms that begin or end alike.
 func (g *generator) commonEnds() {
 	head, tail := g.Uint64(), g.Uint64()

@@ -13,9 +13,15 @@ func (g *generator) affords(f wasm.FuncIdx) bool { return g.cost+g.repeats*g.fun
 
 // callee picks a function that can be called here, and whose results suit.
 func (g *generator) callee(suits func(results []wasm.ValType) bool) (wasm.FuncIdx, bool) {
-	return pickWhere(g, upTo[wasm.FuncIdx](int(g.plan.callable)), func(f wasm.FuncIdx) bool {
-		return g.affords(f) && suits(g.m.FuncType(f).Results)
-	})
+	callable := upTo[wasm.FuncIdx](int(g.plan.callable))
+	f, ok := pickWhere(g, callable, func(f wasm.FuncIdx) bool { return g.affords(f) && suits(g.m.FuncType(f).Results) })
+	if ok && g.varying && g.noise.chance(50) {
+		alike := slices.DeleteFunc(callable, func(other wasm.FuncIdx) bool {
+			return g.m.Funcs[other].Type != g.m.Funcs[f].Type || !g.affords(other)
+		})
+		f = pick(g.noise, alike...)
+	}
+	return f, ok
 }
 
 // arguments pushes the arguments for f, and charges for the call.

@@ -47,7 +47,7 @@ func (g *generator) literal(t wasm.ValType) wasm.Instr {
 // someInt often repeats a number, or comes within one of it.
 func (g *generator) someInt(bits int) int64 {
 	if g.chance(25) {
-		return pick(g.dice, g.numbers...) + pick[int64](g.dice, 0, 0, 0, 1, -1)
+		return pick(g.dice, g.numbers[:]...) + pick[int64](g.dice, 0, 0, 0, 1, -1)
 	}
 	return g.freshInt(bits)
 }

@@ -44,6 +44,9 @@ func (g *generator) tryFor(results []wasm.ValType) {
 func (g *generator) risky(results []wasm.ValType) {
 	for range g.between(1, 2) {
 		g.maybeStatement()
+		if len(g.labels) < 8 && g.chance(20) {
+			g.try()
+		}
 		pick(g.dice, g.callAny, g.callAny, func() { g.guarded(g.throw) }, func() { g.guarded(g.leave) })()
 	}
 	g.maybeStatement()
@@ -66,7 +69,7 @@ func (g *generator) handler(payload, results []wasm.ValType) {
 func (g *generator) legacyTry(results []wasm.ValType) {
 	try := g.begin(wasm.Try, nil, results)
 	g.risky(results)
-	if g.chance(20) {
+	if g.chance(30) {
 		g.labels = g.labels[:try]
 		g.index(wasm.Delegate, uint32(g.IntN(len(g.labels))))
 		return

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"slices"
 
 	"wopt/wasm"
@@ -28,7 +29,8 @@ type funcPlan struct {
 const tailLoopMask = 4095
 
 func (g *generator) declareFuncs() {
-	for g.chance(55) && len(g.funcs) < 3 {
+	g.maybeFuncCrowd()
+	for n := 0; n < 3 && g.chance(55); n++ {
 		plain := func(high int) []wasm.ValType {
 			return slices.DeleteFunc(g.someTypes(0, high), wasm.ValType.IsRef)
 		}
@@ -36,11 +38,11 @@ func (g *generator) declareFuncs() {
 		g.funcs = append(g.funcs, funcPlan{cost: 500, exported: g.chance(2)})
 	}
 	first := len(g.funcs)
-	helpers := pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 6)
+	helpers := pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 5, 7)
 	g.leaves = wasm.FuncIdx(first + max(1, helpers*2/3))
 	for len(g.funcs) < first+helpers {
 		switch previous := len(g.funcs) - 1; {
-		case previous >= first && g.funcs[previous].cycle == nil && g.chance(25):
+		case previous >= first && len(g.funcs[previous].cycle) < 2 && g.chance(30):
 			g.addTwin(previous)
 		case len(g.funcs) >= int(g.leaves) && g.chance(25):
 			g.addCycle()
@@ -86,6 +88,9 @@ func (g *generator) addFunc(t wasm.TypeIdx, size int, exported bool) {
 func (g *generator) addTwin(of int) {
 	plan := g.funcs[of]
 	plan.varied, plan.exported = g.chance(75), g.chance(50)
+	if plan.cycle != nil {
+		plan.cycle = []wasm.FuncIdx{wasm.FuncIdx(len(g.funcs))}
+	}
 	g.m.Funcs = append(g.m.Funcs, g.m.Funcs[of])
 	g.funcs = append(g.funcs, plan)
 }
@@ -113,6 +118,9 @@ func (g *generator) define(f wasm.FuncIdx) {
 	}
 	t := g.m.FuncType(f)
 	g.body = &body{plan: plan, results: t.Results, locals: slices.Clone(t.Params), repeats: 1}
+	if g.named {
+		fn.Name, fn.LocalNames = fmt.Sprint("f", f), map[wasm.LocalIdx]string{}
+	}
 	g.labels = []label{{carries: t.Results, open: true}}
 	g.replay(plan.seed, plan.varied, plan.size, func() {
 		g.prologue()
@@ -125,6 +133,11 @@ func (g *generator) define(f wasm.FuncIdx) {
 	g.op(wasm.End)
 	for _, local := range g.locals[len(t.Params):] {
 		fn.Locals = append(fn.Locals, wasm.LocalRun{Count: 1, Type: local})
+	}
+	for i := range g.locals {
+		if g.named {
+			fn.LocalNames[wasm.LocalIdx(i)] = fmt.Sprint("v", i)
+		}
 	}
 	g.code.Store(fn, false)
 	plan.cost = max(plan.cost, g.cost*int(1+2*plan.depthMask))
@@ -165,8 +178,14 @@ func (g *generator) plainBody() {
 	if g.plan.size > 0 && g.chance(20) {
 		leave = g.enterFrame()
 	}
+	if g.plan.size > 0 && g.chance(30) {
+		g.callAny()
+	}
 	for g.budget > 0 {
 		g.statement()
+	}
+	if g.plan.exported && g.chance(1) {
+		g.localCrowd()
 	}
 	if g.plan.exported {
 		g.useUncalled()

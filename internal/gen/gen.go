@@ -45,11 +45,12 @@ type generator struct {
 	funcs    []funcPlan
 	items
 
-	statements menu[func(*generator)]
-	values     menu[func(*generator, wasm.ValType)]
-	numbers    []int64  // this module's favourite constants
-	snippets   []uint64 // seeds of code that recurs across functions
-	rashness   int      // how often, in percent, an op that can trap goes unguarded
+	statements    menu[func(*generator)]
+	values        menu[func(*generator, wasm.ValType)]
+	numbers       [3]int64 // this module's favourite constants
+	snippets      []uint64 // seeds of code that recurs across functions
+	named, hinted bool
+	rashness      int // how often, in percent, an op that can trap goes unguarded
 
 	*body
 }
@@ -102,9 +103,10 @@ func (g *generator) chooseStyle(allowed wasm.Features) {
 	}
 	g.statements = swarm(g, statementKinds)
 	g.values = swarm(g, valueKinds)
+	g.named, g.hinted = g.chance(10), g.chance(10)
 	g.rashness = pick(g.dice, 0, 0, 2, 5, 15)
-	for range 4 {
-		g.numbers = append(g.numbers, g.freshInt(pick(g.dice, 32, 32, 64)))
+	for i := range g.numbers {
+		g.numbers[i] = g.freshInt(pick(g.dice, 32, 32, 64))
 	}
 	g.snippets = []uint64{g.Uint64(), g.Uint64()}[:g.between(1, 2)]
 }
@@ -177,7 +179,11 @@ func swarm[T any](g *generator, kinds []kind[T]) menu[T] {
 // replay writes code with the choices that a seed gives, so that the same seed
 // gives much the same code again. If varied, a few of its leaves differ.
 func (g *generator) replay(seed uint64, varied bool, budget int, write func()) {
-	outerDice, outerVarying, outerBudget := g.dice, g.varying, g.budget
+	outerDice, outerVarying, outerBudget, outerNumbers := g.dice, g.varying, g.budget, g.numbers
+	defer func() { g.numbers = outerNumbers }()
+	if varied { // a constant that differs in the same way wherever it recurs
+		g.numbers[0] += int64(g.noise.IntN(50))
+	}
 	g.dice, g.varying, g.budget = newDice(seed), varied || g.varying, budget
 	write()
 	g.dice, g.varying, g.budget = outerDice, outerVarying, outerBudget-(budget-g.budget)

@@ -85,6 +85,7 @@ func (g *generator) declareGlobals() {
 		t := pick(g.dice, wasm.I32, wasm.I32, wasm.I64)
 		g.globals = append(g.globals, g.addGlobal(wasm.Global{Import: g.maybeImport(100), Type: t, Mutable: mutable}))
 	}
+	g.maybeGlobalCrowd()
 	g.stackPointer = g.addGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Init: wasm.ConstExpr{wasm.ConstI32(stackTop)}})
 	g.sink = g.addGlobal(wasm.Global{Type: wasm.I32, Mutable: true, Init: wasm.ConstExpr{wasm.ConstI32(1)}})
 	for range g.between(1, 4) {
@@ -116,6 +117,9 @@ func (g *generator) declareMemory(from *wasm.Import) {
 	limits := wasm.Limits{Min: 1, Max: pick[uint64](g.dice, 1, 2, 3), HasMax: true}
 	limits.Shared = g.has(wasm.FeatureThreads) && g.chance(50)
 	limits.Is64 = g.has(wasm.FeatureMemory64)
+	if !limits.Shared && g.chance(20) {
+		limits.Max, limits.HasMax = 0, false
+	}
 	index := wasm.MemoryIdx(len(g.m.Memories))
 	g.m.Memories = append(g.m.Memories, wasm.Memory{Import: from, Limits: limits})
 	for i := range g.between(1, 4) {
@@ -125,11 +129,19 @@ func (g *generator) declareMemory(from *wasm.Import) {
 			data.Mode, data.Memory = wasm.Passive, 0
 		case i > 0 && g.chance(5):
 			data.Offset = addressConst(limits, wasm.PageSize-len(data.Bytes)+pick(g.dice, 0, 0, 0, 0, -3, -3, -3, 1))
+		case g.hasBase(limits) && g.chance(30):
+			data.Offset = wasm.ConstExpr{{Op: wasm.GlobalGet}}
 		default:
 			data.Offset = addressConst(limits, g.IntN(1+i*hotBytes/4))
 		}
 		g.m.Datas = append(g.m.Datas, data)
 	}
+}
+
+// hasBase reports whether the first global can place a segment, as in dynamic linking.
+func (g *generator) hasBase(limits wasm.Limits) bool {
+	first := g.m.Globals[0]
+	return first.Import != nil && !first.Mutable && first.Type == limits.AddrType()
 }
 
 // someBytes returns random bytes with runs of zeros, which packing looks for.

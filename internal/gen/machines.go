@@ -45,6 +45,12 @@ func (g *generator) machine() {
 	g.borrow(wasm.I32, func(local wasm.LocalIdx) {
 		s, arms, first := g.someState(local), g.between(2, 5), pick(g.dice, 0, 0, 0, 1, 10, -2)
 		next := func() { s.set(func() { g.nextState(s, first, arms) }) }
+		if g.chance(12) { // too tangled to be made reducible by copying
+			arms = g.between(6, 12)
+			known := func() { g.i32(first + g.IntN(arms)) }
+			two := func() { g.choose(wasm.I32, known, known, g.condition) }
+			next = func() { s.set(func() { g.choose(wasm.I32, two, known, g.condition) }) }
+		}
 		s.set(pick(g.dice, g.selector, func() { g.i32(first) }, func() { g.i32(first + g.IntN(arms)) }))
 		g.countDown(func(more func()) { g.machineLoop(s, first, arms, next, more) })
 		if g.chance(50) {

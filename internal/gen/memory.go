@@ -42,7 +42,8 @@ func (g *generator) address() {
 			g.op(wasm.I32Shl)
 		}
 		if roll > 5 {
-			g.add(g.smallOffset())
+			g.i32(g.smallOffset())
+			g.op(pick(g.dice, wasm.I32Add, wasm.I32Add, wasm.I32Or))
 		}
 	}
 }
