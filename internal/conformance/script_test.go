@@ -163,7 +163,11 @@ func optimize(ctx context.Context, level string, input []byte) ([]byte, error) {
 }
 
 func compare(ctx context.Context, input, output []byte) error {
-	report, err := check.Compare(ctx, input, output, check.Options{Effort: check.Quick, Optimized: true})
+	options := check.Options{Effort: check.Quick, Optimized: true}
+	if *nodeFlag {
+		options.Engine = check.Node
+	}
+	report, err := check.Compare(ctx, input, output, options)
 	if err == nil && report.Verdict == check.Different {
 		return errors.New(report.String())
 	}

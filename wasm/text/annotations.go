@@ -88,18 +88,26 @@ type placedCustom struct {
 	gap, rank int
 }
 
+var customReaders = map[string]func(*parser) placedCustom{
+	customAnnotation: (*parser).custom, dylinkAnnotation: (*parser).dylink, producersAnnotation: (*parser).producers,
+}
+
+func (p *parser) custom() (c placedCustom) {
+	c.Name = p.name()
+	c.gap, c.rank = p.placement()
+	c.Bytes = p.bytes()
+	return c
+}
+
 // customs appends the custom sections that stand before the current token.
 func (p *parser) customs(list []placedCustom) []placedCustom {
 	for _, a := range p.tok.Annotations {
-		if a.Name != customAnnotation {
+		read, ok := customReaders[a.Name]
+		if !ok {
 			continue
 		}
 		var c placedCustom
-		p.within(a, func() {
-			c.Name = p.name()
-			c.gap, c.rank = p.placement()
-			c.Bytes = p.bytes()
-		})
+		p.within(a, func() { c = read(p) })
 		// These two are made from identifiers and annotations; raw copies would go stale.
 		if c.Name != nameAnnotation && c.Name != hintAnnotation {
 			list = append(list, c)

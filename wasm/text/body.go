@@ -91,8 +91,11 @@ var oldNames = strings.NewReplacer(
 	"_u/i32", "_i32_u", "_u/i64", "_i64_u", "_u/f32", "_f32_u", "_u/f64", "_f64_u", "/", "_",
 )
 
-// respelling gives advice on a name from before Wasm 1.0, as old tutorials have them.
+// respelling gives advice on a name from before Wasm 1.0, or from Binaryen's dialect.
 func respelling(name string) string {
+	if name == "pop" || strings.HasPrefix(name, "tuple.") {
+		return "only Binaryen reads it, so turn the file into a binary with wasm-as"
+	}
 	if op, ok := wasm.OpByName(oldNames.Replace(name)); ok {
 		return "it is now written " + op.String()
 	}

@@ -3,6 +3,7 @@ package text_test
 import (
 	"bytes"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -28,6 +29,8 @@ const sample = `;; A sample.
   (elem $spare funcref (ref.null func) (item ref.func $main))
   (data (global.get $base) "caf\c3\a9\t" "\u{1f600}\"")
   (@custom "note" (before first) "\00\ff")
+  (@dylink.0 (mem-info (memory 300 4)) (needed "a" "b") (export-info "e" tls 1) (export-info "f") (import-info "m" "i" binding-weak))
+  (@producers (processed-by "p" "1") (language "l" "") (processed-by "q" "2"))
   (func $main (@name "main(int)") (export "main") (type $unary) (param $x i32) (result i32)
     (local $v v128) (local $l (ref null $list))
     (; a (; nested ;) comment ;)
@@ -101,6 +104,8 @@ var faults = []struct{ src, message string }{
 	{"(module\n  (func ^i32.ad))", `unknown instruction "i32.ad"`},
 	{"(func (param i32)\n  ^get_local 0)", "it is now written local.get"},
 	{"(func\n  ^i32.trunc_s/f64)", "it is now written i32.trunc_f64_s"},
+	{"(func (drop (^pop i32)))", "wasm-as"},
+	{"(@dylink.0 ^(size 1))", "one of mem-info, needed"},
 	{"(func (; é ;) call ^$missing)", `unknown func "$missing"`},
 	{"(func $f)\n(func ^$f)", "duplicate func"},
 	{"(func block $a end ^$b)", "not the label of this block"},
@@ -137,6 +142,18 @@ func TestErrorsGiveLineAndColumn(t *testing.T) {
 				break
 			}
 		}
+	}
+}
+
+func TestConventionalAnnotationsBecomeSections(t *testing.T) {
+	want := []wasm.Custom{
+		{Name: "dylink.0", Bytes: []byte("\x01\x05\xac\x02\x04\x00\x00" + "\x02\x05\x02\x01a\x01b" +
+			"\x03\x08\x02\x01e\x81\x02\x01f\x00" + "\x04\x06\x01\x01m\x01i\x01")},
+		{Name: "note", Bytes: []byte("\x00\xff")},
+		{Name: "producers", Bytes: []byte("\x02\x08language\x01\x01l\x00\x0cprocessed-by\x02\x01p\x011\x01q\x012"), After: wasm.DataSection},
+	}
+	if got := mustRead(t, sample).Customs; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
