@@ -84,7 +84,9 @@ func eachScript(t *testing.T, dir string, test func(*script, *testing.T)) {
 		})
 	}
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
-		t.Logf("%6d %s", counts[what], what)
+		if testing.Verbose() {
+			t.Logf("%6d %s", counts[what], what)
+		}
 	}
 }
 

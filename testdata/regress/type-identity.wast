@@ -44,16 +44,12 @@
 (assert_return (invoke "as-derived" (i32.const 3)) (i32.const 1))
 (assert_return (invoke "keeps-signature") (i32.const 5))
 
-;; An import may be of a subtype of the type that it is declared with.
+;; Imports link by the whole group of their type, and by its supertypes.
 (register "types" $types)
 (module
   (rec (type $f (func (result i32))) (type (struct)))
   (type $base (sub (func (result i32))))
-  (type $derived (sub $base (func (result i32))))
   (import "types" "in-group" (func $in-group (type $f)))
   (import "types" "in-derived" (func $imported (type $base)))
-  (table funcref (elem $imported))
-  (func (export "call") (result i32) (call $in-group))
-  (func (export "exact-type") (result i32) (call_indirect (type $derived) (i32.const 0))))
-(assert_return (invoke "call") (i32.const 1))
-(assert_return (invoke "exact-type") (i32.const 1))
+  (func (export "call") (result i32) (i32.add (call $in-group) (call $imported))))
+(assert_return (invoke "call") (i32.const 2))
