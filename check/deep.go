@@ -55,6 +55,8 @@ func selects[I ~uint32](before []wasm.ValType, places []I, after []wasm.ValType)
 type prober struct {
 	*session
 	*inputs.Generator
+	lastSeen []wasm.FuncIdx // by block: one more than the last function whose direct calls reached it
+	fuel     uint64         // for one call
 }
 
 func (s *session) exploreFunctions() error {
@@ -62,11 +64,14 @@ func (s *session) exploreFunctions() error {
 	if err != nil {
 		return err
 	}
-	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB])}
+	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB]), make([]wasm.FuncIdx, len(s.reached)), s.budget.short / 2}
 	defer func() { s.report.Changed = new(s.coverage(p.compared, s.changed)) }()
 	g, err := s.attempt(trial{world: s.world}, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
 		return err
+	}
+	if g.compiled {
+		p.fuel = min(p.fuel*compilerSpeed, s.budget.retry)
 	}
 	for f := range wasm.FuncIdx(len(s.b.Funcs)) {
 		s.progress("running changed functions", int(f), len(s.b.Funcs))
@@ -78,105 +83,4 @@ func (s *session) exploreFunctions() error {
 	}
 	s.progress("running changed functions", len(s.b.Funcs), len(s.b.Funcs))
 	return nil
-}
-
-// probing is the search for inputs to one function.
-type probing struct {
-	*prober
-	target     *inputs.Target
-	first, end uint32 // its blocks
-	seen       []bool // from first: reached by a direct call
-	corpus     []probe
-}
-
-// probe is a call that reached something new.
-type probe struct {
-	step   machine.Step
-	blocks []uint32
-	hits   []inputs.Hit
-}
-
-func (p *prober) probe(f wasm.FuncIdx) error {
-	origin, blocks := &p.b.Funcs[f].Origin, p.programs[link.Plain][sideB].FirstBlock
-	q := &probing{prober: p, first: blocks[f], end: blocks[f+1], seen: make([]bool, blocks[f+1]-blocks[f])}
-	q.target = &inputs.Target{
-		Target: machine.Target{Kind: machine.Function, Func: f, Origin: origin},
-		Params: p.a.FuncType(origin.Index).Params, A: []wasm.FuncIdx{origin.Index}, B: []wasm.FuncIdx{f},
-	}
-	for _, step := range p.watcher.captured[origin.Index] {
-		if step.Target = q.target.Target; inputs.Holds(origin, step.Args) {
-			if _, err := q.try(step, p.budget.retry); err != nil {
-				return err
-			}
-		}
-	}
-	least, patience := p.budget.probes, p.budget.probes*(8+len(q.seen))/8
-	until := p.spent + uint64(patience)*p.budget.short/4
-	for made, stale := 0, 0; made < least || stale < patience && p.spent < until && slices.Contains(p.compared[q.first:q.end], false); made++ {
-		isNew, err := q.try(q.next(), p.budget.short/2)
-		if err != nil {
-			return err
-		}
-		if stale++; isNew {
-			stale = 0
-		}
-	}
-	return nil
-}
-
-func (q *probing) next() machine.Step {
-	if len(q.corpus) == 0 || q.OneIn(8) {
-		return q.Fresh(q.target)
-	}
-	old := &q.corpus[max(q.Below(len(q.corpus)), q.Below(len(q.corpus)))]
-	hits := old.hits
-	// Aim at a branch that has only gone one way, through the loads just before it.
-	for range 8 {
-		at := q.Below(len(old.blocks))
-		if q.isFrontier(old.blocks[at]) {
-			hits = hitsIn(old.hits, old.blocks[max(0, at-q.Below(1+q.Below(4)))], old.blocks[at])
-			break
-		}
-	}
-	if len(hits) == 0 && q.OneIn(2) || q.OneIn(4) {
-		hits = old.hits
-	}
-	return q.Mutate(q.target, old.step, hits)
-}
-
-func (q *probing) isFrontier(block uint32) bool {
-	return slices.ContainsFunc(q.programs[link.Plain][sideB].Successors[block], func(next uint32) bool { return !q.seen[next-q.first] })
-}
-
-func hitsIn(hits []inputs.Hit, first, last uint32) (in []inputs.Hit) {
-	for _, hit := range hits {
-		if hit.Load.Block >= first && hit.Load.Block <= last {
-			in = append(in, hit)
-		}
-	}
-	return in
-}
-
-// try makes one call on both sides, and keeps it if it reaches something new.
-func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
-	_, err = q.attempt(trial{world: q.world, calls: []call{{Step: step, fuel: fuel}}}, func(g *game) {
-		var own, others []uint32
-		g.takeCoverage(func(block uint32, isFirst bool) {
-			if block < q.first || block >= q.end {
-				others = append(others, block)
-				return
-			}
-			own = append(own, block)
-			isNew = isNew || g.at != instantiation && (!q.seen[block-q.first] || isFirst && g.unfinished == 0)
-		})
-		if !isNew {
-			return
-		}
-		for _, block := range own {
-			q.seen[block-q.first] = true
-		}
-		b := g.sides[sideB]
-		q.corpus = append(q.corpus, probe{step, own, append(sampleHits(&q.Rand, b, own, len(own)), sampleHits(&q.Rand, b, others, 12)...)})
-	})
-	return isNew, err
 }

@@ -2,9 +2,7 @@ package check
 
 import (
 	"slices"
-	"sort"
 
-	"wopt/check/internal/harness"
 	"wopt/check/internal/inputs"
 	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
@@ -24,11 +22,11 @@ type explorer struct {
 	made     int                     // calls
 }
 
-// sequence is a trial's calls, what they call, and the loads that the last one made.
+// sequence is a trial's calls, what they call, and what the last one loaded and compared.
 type sequence struct {
 	calls   []call
 	targets []*inputs.Target
-	hits    []inputs.Hit
+	hits    []machine.Hit
 }
 
 func (q *sequence) prefix(n int) *sequence {
@@ -151,10 +149,10 @@ func (e *explorer) change(old *sequence) *sequence {
 	q, last := old.prefix(len(old.calls)), len(old.calls)-1
 	switch choice := e.Below(8); {
 	case choice < 5:
-		q.calls[last].Step = e.Mutate(q.targets[last], q.calls[last].Step, old.hits)
+		q.calls[last].Step = e.Mutate(q.targets[last], q.calls[last].Step, old.hits, old.hits)
 	case choice == 5 || len(q.calls) >= longest:
 		i := e.Below(len(q.calls))
-		q.calls[i].Step = e.Mutate(q.targets[i], q.calls[i].Step, nil)
+		q.calls[i].Step = e.Mutate(q.targets[i], q.calls[i].Step, nil, nil)
 	default:
 		e.add(q, e.pick())
 	}
@@ -198,24 +196,13 @@ func (e *explorer) try(q *sequence) error {
 	return nil
 }
 
-// loadsIn returns the range of p.Loads that lies in a block.
-func loadsIn(p *harness.Program, block uint32) (first, end int) {
-	first = sort.Search(len(p.Loads), func(i int) bool { return p.Loads[i].Block >= block })
-	for end = first; end < len(p.Loads) && p.Loads[end].Block == block; {
-		end++
-	}
-	return first, end
-}
-
-// sampleHits returns some of the loads in blocks that have just run.
-func sampleHits(r *seeded.Rand, m *machine.Machine, blocks []uint32, mostBlocks int) (hits []inputs.Hit) {
+// sampleHits returns some of the loads and comparisons in blocks that have just run.
+func sampleHits(r *seeded.Rand, m *machine.Machine, blocks []uint32, mostBlocks int) (hits []machine.Hit) {
 	for i, block := range blocks {
 		if len(blocks) > mostBlocks && i < len(blocks)-1 && r.Below(len(blocks)) >= mostBlocks {
 			continue
 		}
-		for load, end := loadsIn(m.Program, block); load < end; load++ {
-			hits = append(hits, inputs.Hit{Load: &m.Loads[load], Address: m.LoadAddress(load)})
-		}
+		hits = m.Hits(hits, block)
 	}
 	return hits
 }

@@ -96,8 +96,20 @@ func (g *game) advance(side, at int) (result machine.Result, err error) {
 	return result, nil
 }
 
-// cost returns the work done since it was last asked.
-func (g *game) cost() uint64 { return g.sides[sideA].TakeCost() + g.sides[sideB].TakeCost() }
+// compilerSpeed is about how many times faster wazero's compiler burns fuel than its interpreter.
+const compilerSpeed = 16
+
+// cost returns the work done since it was last asked, in the interpreter's fuel.
+func (g *game) cost() (total uint64) {
+	for _, m := range g.sides {
+		guest, host := m.TakeCost()
+		if g.compiled {
+			guest /= compilerSpeed
+		}
+		total += guest + host
+	}
+	return total
+}
 
 // again plays one side up to the present place, and that one within new limits.
 func (g *game) again(side int, limits machine.Limits) (err error) {

@@ -126,7 +126,7 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], harness.Config{
 			Growth: s.budget.growth, Compact: quick,
 			Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
-			Coverage: side == sideB || !quick, Loads: side == sideB && !quick,
+			Coverage: side == sideB || !quick, Operands: side == sideB && !quick,
 			Capture: s.Effort == Deep,
 		})
 		return err

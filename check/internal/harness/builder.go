@@ -28,6 +28,7 @@ type builder struct {
 	types      map[string]wasm.TypeIdx
 	helpers    map[helperKey]wasm.FuncIdx
 	blocks     uint32
+	mostSites  int
 	usesData   bool
 }
 
@@ -104,7 +105,7 @@ func (b *builder) assignGlobalSlots() {
 }
 
 // layOut sizes the private area. Its size goes into each access, so it is
-// settled first, from bounds: a block takes two bytes of code, a load three.
+// settled first, from bounds: there are fewer blocks than bytes of code.
 func (b *builder) layOut() {
 	m, l := b.m, &b.Layout
 	if len(m.Memories) == 0 {
@@ -130,7 +131,8 @@ func (b *builder) layOut() {
 	l.Mailbox = take(true, MailboxSlots*SlotSize)
 	l.Watch = take(b.Capture, uint64(len(m.Funcs)))
 	l.Coverage = take(b.Coverage, code)
-	l.Loads = take(b.Config.Loads, code/3*4)
+	b.mostSites = int(code/5) + 64
+	l.Sites = take(b.Operands, uint64(b.mostSites)*SiteSize)
 	pages := next/wasm.PageSize + 1
 	l.Size = pages * wasm.PageSize
 	for i := range m.Memories {

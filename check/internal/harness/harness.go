@@ -20,7 +20,7 @@ type Config struct {
 	Exceptions bool   // a call may end in an exception, and the host may throw one
 	ForWazero  bool   // avoid what wazero gets wrong
 	Coverage   bool   // mark the blocks reached
-	Loads      bool   // record the last address of each load from the first shared memory
+	Operands   bool   // record those of comparisons, and of loads from the first shared memory
 	Capture    bool   // let the host watch the entry of functions
 	Compact    bool   // prefer little code to fast code
 }
@@ -36,7 +36,7 @@ type Program struct {
 	GlobalSlots []int
 	// FirstBlock gives the first block of each function, and then the number of blocks.
 	FirstBlock []uint32
-	Loads      []Load // by rising block
+	Sites      []Site // by rising block
 	// Successors gives, with Config.Capture, the later blocks that each can lead to.
 	Successors [][]uint32
 	// WrittenTables and WrittenGlobals say what some instruction writes.
@@ -51,14 +51,15 @@ type Program struct {
 // NumBlocks returns the number of basic blocks.
 func (p *Program) NumBlocks() int { return int(p.FirstBlock[len(p.FirstBlock)-1]) }
 
-// Load is an instruction that reads memory.
-type Load struct {
-	Offset uint64
-	// Use is a br_table, a call_indirect or a constant that follows soon, if any does.
-	Use   wasm.Instr
+// Site is a load or a comparison whose last operands are recorded.
+type Site struct {
 	Block uint32
-	Type  wasm.ValType
-	Width uint8
+	// Width is how many bytes a load reads. It is zero for a comparison.
+	Width  uint8
+	Type   wasm.ValType
+	Offset uint64
+	// Use is a br_table, a call_indirect or a constant that soon follows a load, if any does.
+	Use wasm.Instr
 }
 
 // Layout gives the addresses in the private area. Each memory has its own
@@ -69,7 +70,7 @@ type Layout struct {
 	Mailbox  uint64 // a slot for each argument or result
 	Watch    uint64 // a byte for each function: call the host on its entry
 	Coverage uint64 // a byte for each block
-	Loads    uint64 // four bytes for each load
+	Sites    uint64 // SiteSize bytes for each: an address, or the low halves of two operands
 	Size     uint64 // where the guest's address 0 lies
 }
 
@@ -86,6 +87,7 @@ const (
 // Sizes in the private area.
 const (
 	SlotSize     = 16
+	SiteSize     = 8
 	MailboxSlots = 1024
 	// ChunkShift gives the bytes for each byte of a dirty map. A mark says that
 	// its chunk or the next one was written.

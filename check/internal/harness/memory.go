@@ -25,7 +25,7 @@ func (r *rewriter) access(in wasm.Instr, next []wasm.Instr) {
 	case (in.Op == wasm.MemoryAtomicWait32 || in.Op == wasm.MemoryAtomicWait64) && r.source.Memories[in.Memory()].Limits.Shared:
 		r.viaHelper(in, (*body).wait)
 	case info.Effects&wasm.WritesMemory == 0:
-		if r.Config.Loads && r.live && len(info.Params) == 1 && len(r.Side.Memories) > 0 && r.Side.Memories[0].Index == in.A {
+		if r.mayRecord() && len(info.Params) == 1 && len(r.Side.Memories) > 0 && r.Side.Memories[0].Index == in.A {
 			r.recordLoad(in, next)
 		}
 		r.emit(r.moved(in))
@@ -77,27 +77,6 @@ func (w *body) storeAndMark(in wasm.Instr, address uint32) {
 		w.emit(wide.constant(rest), wide.add())
 	}
 	w.emit(wide.constant(ChunkShift), wide.shift(), i32(1), wasm.Instr{Op: wasm.I32Store8, A: in.A, Bits: chunks})
-}
-
-func (r *rewriter) recordLoad(in wasm.Instr, next []wasm.Instr) {
-	const lookAhead = 6
-	info, wide := in.Op.Info(), r.addressing(in.A)
-	load := Load{Offset: in.Offset(), Block: r.blocks - 1, Type: info.Results[0], Width: info.Width}
-	for _, later := range next[:min(len(next), lookAhead)] {
-		if later.Op >= wasm.I32Const && later.Op <= wasm.F64Const && load.Use.Op == 0 {
-			load.Use = later
-		} else if later.Op == wasm.BrTable || later.Op == wasm.CallIndirect {
-			load.Use = later
-			break
-		}
-	}
-	address := r.temp(wide.typ(), roleAddress)
-	r.emit(tee(address), r.base(), get(address))
-	if wide {
-		r.op(wasm.I32WrapI64)
-	}
-	r.emit(private(wasm.I32Store, r.Layout.Loads+4*uint64(len(r.Program.Loads))))
-	r.Program.Loads = append(r.Program.Loads, load)
 }
 
 // wait does what a lone thread sees: another value, a time-out, or no end.

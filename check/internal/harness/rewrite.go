@@ -212,6 +212,9 @@ func (r *rewriter) instruction(i int, in wasm.Instr) {
 		r.emit(in)
 	case isCall(in):
 		r.emit(in)
+	case isComparison(in.Op) && r.mayRecord():
+		r.recordComparison(in)
+		r.emit(in)
 	case in.Op == wasm.Throw:
 		r.throw(in.Tag())
 	case in.Op == wasm.SelectT && in.ValType().IsRef() && r.ForWazero:

@@ -167,19 +167,20 @@ func (g *Generator) setGlobal(t *Target, step *machine.Step) {
 	}
 }
 
-// Hit is a load that a step made.
-type Hit struct {
-	Load    *harness.Load
-	Address uint64
-}
-
-// Mutate returns a call of t that is much like step, which made the loads in hits.
-func (g *Generator) Mutate(t *Target, step machine.Step, hits []Hit) machine.Step {
+// Mutate returns a call of t that is much like step. It tries to change what the
+// sites in aim saw, by way of the arguments and of the loads in all.
+func (g *Generator) Mutate(t *Target, step machine.Step, aim, all []machine.Hit) machine.Step {
 	step.Args = slices.Clone(step.Args)
 	for changes := 1 + g.Below(1+g.Below(4)); changes > 0; changes-- {
+		var hit machine.Hit
+		if len(aim) > 0 {
+			hit = seeded.Pick(&g.Rand, aim)
+		}
 		switch choice := g.Below(16); {
-		case choice < 11 && len(hits) > 0 && g.mayWrite(t):
-			g.feed(t, &step, seeded.Pick(&g.Rand, hits))
+		case choice < 11 && hit.Site != nil && hit.Width == 0:
+			g.solve(t, &step, hit, aim, all)
+		case choice < 11 && hit.Site != nil && g.mayWrite(t):
+			g.feed(t, &step, hit)
 		case choice == 11 && g.hasMocks:
 			step.Host = g.mood(t)
 		case choice == 12 && t.Kind != machine.Function || len(step.Args) == 0:

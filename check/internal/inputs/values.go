@@ -119,9 +119,9 @@ func (g *Generator) field() uint64 {
 }
 
 // feed changes what a load finds.
-func (g *Generator) feed(t *Target, step *machine.Step, hit Hit) {
+func (g *Generator) feed(t *Target, step *machine.Step, hit machine.Hit) {
 	var v seeded.Value
-	switch use, typ := hit.Load.Use, hit.Load.Type; {
+	switch use, typ := hit.Use, hit.Type; {
 	case use.Op == wasm.BrTable && !g.OneIn(4):
 		v.Low = uint64(g.Below(int(use.B)))
 		if g.OneIn(2) {
@@ -134,14 +134,14 @@ func (g *Generator) feed(t *Target, step *machine.Step, hit Hit) {
 		if g.OneIn(6) {
 			v.Low = -v.Low
 		}
-	case typ == wasm.I32 && hit.Load.Width == 4 && g.OneIn(2):
+	case typ == wasm.I32 && hit.Width == 4 && g.OneIn(2):
 		v.Low = g.field()
-	case hit.Load.Width == 1 && g.OneIn(3):
+	case hit.Width == 1 && g.OneIn(3):
 		v.Low = uint64(g.Below(256))
 	default:
 		v = g.value(t, typ)
 	}
-	addWrite(step, hit.Address, little.AppendUint64(little.AppendUint64(nil, v.Low), v.High)[:hit.Load.Width])
+	addWrite(step, hit.Address, little.AppendUint64(little.AppendUint64(nil, v.Low), v.High)[:hit.Width])
 }
 
 // callable returns the slots that a call_indirect can call at first.

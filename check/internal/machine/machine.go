@@ -34,13 +34,13 @@ type Machine struct {
 	instance engine.Instance
 	imports  []imported
 
-	memories []*memory
-	tables   []*table // by place in Side.Tables
-	names    funcNames
-	process  *wasi.Process
-	booted   *snapshot
-	cost     uint64
-	unsound  bool // the snapshot no longer fits the instance
+	memories    []*memory
+	tables      []*table // by place in Side.Tables
+	names       funcNames
+	process     *wasi.Process
+	booted      *snapshot
+	burnt, cost uint64 // by the guest and by the host, in fuel
+	unsound     bool   // the snapshot no longer fits the instance
 
 	// Of the call in progress:
 	step       *Step
@@ -77,13 +77,16 @@ func New(ctx context.Context, p *harness.Program, compiled engine.Program, c Con
 	return m
 }
 
-// callCost is the host's work for one call, in fuel.
-const callCost = 200
+// The host's work, in fuel.
+const (
+	callCost  = 200
+	chunkCost = 40 // to hash a chunk and to restore it
+)
 
 // TakeCost returns the work done since it was last called, in fuel.
-func (m *Machine) TakeCost() (cost uint64) {
-	cost, m.cost = m.cost, 0
-	return cost
+func (m *Machine) TakeCost() (guest, host uint64) {
+	guest, host, m.burnt, m.cost = m.burnt, m.cost, 0, 0
+	return guest, host
 }
 
 // Close frees the engine.
@@ -200,7 +203,8 @@ func (m *Machine) finish(err error) (Result, error) {
 	m.result.Fuel = m.limits.Fuel - m.fuel - uint64(int32(little.Uint32(flags[harness.FuelLeft:])))
 	m.result.TailCalls = little.Uint32(flags[harness.TailCalls:])
 	m.result.Output = m.process.Output
-	m.cost += m.result.Fuel + callCost + uint64(m.NumBlocks())/256
+	m.burnt += m.result.Fuel
+	m.cost += callCost + uint64(m.NumBlocks())/1024 + hostCallCost*uint64(m.result.HostCalls)
 	m.result.State, err = m.digest()
 	return m.result, err
 }

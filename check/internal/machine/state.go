@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
 
 	"wopt/check/internal/harness"
@@ -76,6 +77,9 @@ func (m *Machine) restorable() bool { return !m.unsound && m.flags()[harness.Unr
 
 // restore goes back to the snapshot, if it can.
 func (m *Machine) restore() bool {
+	for _, memory := range m.memories {
+		m.cost += chunkCost * uint64(len(memory.touched))
+	}
 	if !m.restorable() || slices.ContainsFunc(m.memories, func(m *memory) bool { return !m.restore() }) {
 		return false
 	}
@@ -90,9 +94,33 @@ func (m *Machine) TakeCoverage(visit func(block uint32)) {
 	drain(m.instance, 0, m.Layout.Coverage, m.NumBlocks(), visit)
 }
 
-// LoadAddress returns the address that an entry of Loads last read.
-func (m *Machine) LoadAddress(load int) uint64 {
-	return uint64(little.Uint32(m.instance.Read(0, m.Layout.Loads+4*uint64(load), 4))) + m.Loads[load].Offset
+// Hit is what a site last saw.
+type Hit struct {
+	*harness.Site
+	// A load has an address, and in Left the low half of what is there now.
+	Address     uint64
+	Left, Right uint32
+}
+
+// Hits appends those of a block that has run.
+func (m *Machine) Hits(hits []Hit, block uint32) []Hit {
+	i, _ := slices.BinarySearchFunc(m.Sites, block, func(s harness.Site, block uint32) int { return cmp.Compare(s.Block, block) })
+	for ; i < len(m.Sites) && m.Sites[i].Block == block; i++ {
+		record := m.instance.Read(0, m.Layout.Sites+harness.SiteSize*uint64(i), harness.SiteSize)
+		hit := Hit{Site: &m.Sites[i], Left: little.Uint32(record), Right: little.Uint32(record[4:])}
+		if hit.Width != 0 {
+			hit.Address = uint64(hit.Left) + hit.Offset
+			bytes, inBounds := m.memories[m.Side.Memories[0].Index].Read(hit.Address, uint64(hit.Width))
+			if !inBounds {
+				continue
+			}
+			var word [4]byte
+			copy(word[:], bytes)
+			hit.Left = little.Uint32(word[:])
+		}
+		hits = append(hits, hit)
+	}
+	return hits
 }
 
 // Watch has onEnter told of each entry to the functions whose byte in mask is

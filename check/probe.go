@@ -1,0 +1,145 @@
+package check
+
+import (
+	"slices"
+
+	"wopt/check/internal/inputs"
+	"wopt/check/internal/link"
+	"wopt/check/internal/machine"
+	"wopt/check/internal/seeded"
+	"wopt/wasm"
+)
+
+// probing is the search for inputs to one function.
+type probing struct {
+	*prober
+	target     *inputs.Target
+	successors [][]uint32
+	first, end uint32     // its blocks
+	reaching   [][]*probe // from first: the latest calls that ran each block
+	frontier   []uint32   // blocks that ran, and lead to one that has not
+}
+
+// probe is a call that reached something new.
+type probe struct {
+	step    machine.Step
+	blocks  []uint32      // of the function itself
+	own     []machine.Hit // in those
+	callees []machine.Hit
+}
+
+func (p *prober) probe(f wasm.FuncIdx) error {
+	origin, program := &p.b.Funcs[f].Origin, p.programs[link.Plain][sideB]
+	q := &probing{prober: p, successors: program.Successors, first: program.FirstBlock[f], end: program.FirstBlock[f+1]}
+	q.reaching = make([][]*probe, q.end-q.first)
+	q.target = &inputs.Target{
+		Target: machine.Target{Kind: machine.Function, Func: f, Origin: origin},
+		Params: p.a.FuncType(origin.Index).Params, A: []wasm.FuncIdx{origin.Index}, B: []wasm.FuncIdx{f},
+	}
+	for _, step := range p.watcher.captured[origin.Index] {
+		if step.Target = q.target.Target; inputs.Holds(origin, step.Args) {
+			if _, err := q.try(step, p.budget.retry); err != nil {
+				return err
+			}
+		}
+	}
+	const workPerProbe = 1500
+	least := p.budget.probes
+	until := p.spent + uint64(least*(8+len(q.reaching))*workPerProbe)
+	for made, stale := 0, 0; made < least || p.spent < until && stale < q.patience(); made++ {
+		isNew, err := q.try(q.next(), p.fuel)
+		if err != nil {
+			return err
+		}
+		if stale++; isNew {
+			stale = 0
+		}
+	}
+	return nil
+}
+
+// patience returns how many calls in a row may find nothing new.
+func (q *probing) patience() int {
+	missing := 0
+	for _, compared := range q.compared[q.first:q.end] {
+		if !compared {
+			missing++
+		}
+	}
+	return q.budget.probes * min(missing, 2*len(q.frontier)+missing/4)
+}
+
+// next aims at a branch that has gone only one way, through the loads before it.
+func (q *probing) next() machine.Step {
+	if len(q.frontier) == 0 || q.OneIn(10) {
+		return q.Fresh(q.target)
+	}
+	block := seeded.Pick(&q.Rand, q.frontier)
+	old := seeded.Pick(&q.Rand, q.reaching[block-q.first])
+	at, _ := slices.BinarySearch(old.blocks, block)
+	hits := hitsIn(old.own, old.blocks[max(0, at-q.Below(1+q.Below(6)))], block)
+	switch choice := q.Below(8); {
+	case choice < 2 && len(old.callees) > 0:
+		hits = old.callees
+	case choice == 2 || len(hits) == 0 && choice < 6:
+		hits = old.own
+	}
+	return q.Mutate(q.target, old.step, hits, old.own)
+}
+
+func hitsIn(hits []machine.Hit, first, last uint32) []machine.Hit {
+	from, _ := slices.BinarySearchFunc(hits, first, func(hit machine.Hit, block uint32) int { return int(hit.Block) - int(block) })
+	to := from
+	for to < len(hits) && hits[to].Block <= last {
+		to++
+	}
+	return hits[from:to]
+}
+
+// try makes one call on both sides, and keeps it if it reaches something new,
+// here or in a callee. It reports whether it did so here.
+func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
+	_, err = q.attempt(trial{world: q.world, calls: []call{{Step: step, fuel: fuel}}}, func(g *game) {
+		if g.at == instantiation {
+			g.takeCoverage(nil)
+			return
+		}
+		var own, callees, newInCallees []uint32
+		g.takeCoverage(func(block uint32, firstCompared bool) {
+			unseen := q.lastSeen[block] != q.target.Func+1
+			q.lastSeen[block] = q.target.Func + 1
+			switch {
+			case block >= q.first && block < q.end:
+				own, isNew = append(own, block), isNew || unseen || firstCompared && g.unfinished == 0
+			case unseen:
+				newInCallees = append(newInCallees, block)
+			default:
+				callees = append(callees, block)
+			}
+		})
+		if b := g.sides[sideB]; isNew || len(newInCallees) > 0 {
+			hits := append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, callees, 16)...)
+			q.keep(&probe{step, own, sampleHits(&q.Rand, b, own, len(own)), hits})
+		}
+	})
+	return isNew, err
+}
+
+func (q *probing) keep(p *probe) {
+	const kept = 6
+	for _, block := range p.blocks {
+		list := &q.reaching[block-q.first]
+		if len(*list) == 0 {
+			q.frontier = append(q.frontier, block)
+		}
+		if len(*list) < kept {
+			*list = append(*list, p)
+		} else {
+			(*list)[1+q.Below(kept-1)] = p
+		}
+	}
+	q.frontier = slices.DeleteFunc(q.frontier, func(block uint32) bool {
+		isOpen := func(next uint32) bool { return len(q.reaching[next-q.first]) == 0 }
+		return q.compared[block] && !slices.ContainsFunc(q.successors[block], isOpen)
+	})
+}
