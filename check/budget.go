@@ -16,6 +16,7 @@ type budget struct {
 	short    uint64 // for a generated call
 	explore  uint64 // for all generated calls, on both sides together
 	calls    int    // generated
+	texts    int    // inputs to a command that may reach nothing new, in a row
 	probes   int    // the fewest calls of each changed function, in a deep check
 	growth   uint64 // pages that a memory may gain
 	compiles uint64 // from this much fuel on, the compiler is worth its set-up
@@ -31,12 +32,12 @@ func codeSize(m *wasm.Module) (size uint64) {
 func newBudget(o Options, code uint64, exports int, realWork bool) budget {
 	b := budget{
 		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
-		calls: 3000 + int(min(code, 17000)), probes: 32, growth: 64, compiles: 1e7,
+		calls: 3000 + int(min(code, 17000)), texts: 16, probes: 32, growth: 64, compiles: 1e7,
 	}
 	if o.Effort == Quick {
 		b.long, b.patient, b.retry, b.short = 4e6+4*code, 0, 5e5, 3e4
 		b.explore, b.calls = 2e6+2*code, 200+4*exports
-		b.compiles = 1e7 + 100*code
+		b.texts, b.compiles = 2, 1e7+100*code
 	}
 	if o.Fuel != 0 {
 		fuel := min(o.Fuel, math.MaxUint64/(2*slackFactor))

@@ -55,8 +55,9 @@ func selects[I ~uint32](before []wasm.ValType, places []I, after []wasm.ValType)
 type prober struct {
 	*session
 	*inputs.Generator
-	lastSeen []wasm.FuncIdx // by block: one more than the last function whose direct calls reached it
-	fuel     uint64         // for one call
+	lastSeen    []wasm.FuncIdx // by block: one more than the last function whose direct calls reached it
+	backgrounds []machine.Step // captured states that are quick to set up
+	fuel        uint64         // for one call
 }
 
 func (s *session) exploreFunctions() error {
@@ -64,7 +65,7 @@ func (s *session) exploreFunctions() error {
 	if err != nil {
 		return err
 	}
-	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB]), make([]wasm.FuncIdx, len(s.reached)), s.budget.short / 2}
+	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB]), make([]wasm.FuncIdx, len(s.reached)), s.watcher.backgrounds(), s.budget.short / 2}
 	defer func() { s.report.Changed = new(s.coverage(p.compared, s.changed)) }()
 	g, err := s.attempt(trial{world: s.world}, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {

@@ -107,7 +107,7 @@ func (e *explorer) next(round, left int) *sequence {
 			count = repeats
 		}
 		same := e.OneIn(2)
-		for e.add(q, t); count > 0 && !q.calls[len(q.calls)-1].command; count-- {
+		for e.add(q, t); count > 0 && !e.isCommand(t); count-- {
 			if e.add(q, t); same {
 				q.calls[len(q.calls)-1] = q.calls[len(q.calls)-2]
 			}
@@ -131,17 +131,20 @@ func (e *explorer) pick() *inputs.Target {
 	return seeded.Pick(&e.Rand, e.exports)
 }
 
+func (e *explorer) isCommand(t *inputs.Target) bool {
+	return t.Kind == machine.Export && e.programs[e.variant][sideA].Side.Funcs[t.Item].Name == commandExport
+}
+
 // add appends a new call. A command starts at most once in an instance.
 func (e *explorer) add(q *sequence, t *inputs.Target) {
-	command := t.Kind == machine.Export && e.programs[e.variant][sideA].Side.Funcs[t.Item].Name == commandExport
-	if command && slices.Contains(q.targets, t) {
+	if e.isCommand(t) && slices.Contains(q.targets, t) {
 		return
 	}
 	fuel := e.budget.short
 	if t == e.initializer {
 		fuel = e.budget.retry
 	}
-	q.calls, q.targets = append(q.calls, call{e.Fresh(t), fuel, command}), append(q.targets, t)
+	q.calls, q.targets = append(q.calls, call{Step: e.Fresh(t), fuel: fuel}), append(q.targets, t)
 }
 
 func (e *explorer) change(old *sequence) *sequence {

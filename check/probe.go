@@ -72,7 +72,7 @@ func (q *probing) patience() int {
 // next aims at a branch that has gone only one way, through the loads before it.
 func (q *probing) next() machine.Step {
 	if len(q.frontier) == 0 || q.OneIn(10) {
-		return q.Fresh(q.target)
+		return q.fresh()
 	}
 	block := seeded.Pick(&q.Rand, q.frontier)
 	old := seeded.Pick(&q.Rand, q.reaching[block-q.first])
@@ -85,6 +85,15 @@ func (q *probing) next() machine.Step {
 		hits = old.own
 	}
 	return q.Mutate(q.target, old.step, hits, old.own)
+}
+
+func (q *probing) fresh() machine.Step {
+	step := q.Fresh(q.target)
+	if len(q.backgrounds) > 0 && q.OneIn(2) {
+		state := seeded.Pick(&q.Rand, q.backgrounds)
+		step.Pages, step.Writes, step.Globals = state.Pages, slices.Concat(state.Writes, step.Writes), state.Globals
+	}
+	return step
 }
 
 func hitsIn(hits []machine.Hit, first, last uint32) []machine.Hit {

@@ -12,8 +12,6 @@ import (
 	"wopt/wasm"
 )
 
-const commandExport = "_start"
-
 func (s *session) runScenario() error {
 	if s.Scenario == nil {
 		return nil
@@ -199,24 +197,4 @@ func (s *session) scenarioOf(t trial) *Scenario {
 		run.Calls = append(run.Calls, stored)
 	}
 	return &Scenario{Version: ScenarioVersion, Runs: []Run{run}}
-}
-
-// runCommand runs a WASI command once, unless the scenario has done so.
-func (s *session) runCommand() error {
-	programs, err := s.instrumented(link.Plain)
-	if err != nil {
-		return err
-	}
-	side := programs[sideA].Side
-	start, err := findItem(side.Funcs, "function", commandExport)
-	given := len(s.WASI.Args) > 0 || len(s.WASI.Stdin) > 0 || s.WASI.Dir != nil
-	if err != nil || s.report.Commands > 0 && !given {
-		return nil
-	}
-	s.progress("running the command", 0, 1)
-	defer s.progress("running the command", 1, 1)
-	step := machine.Step{Target: machine.Target{Item: start}}
-	step.Args = make([]seeded.Value, len(paramsOf(side, step.Target, 0)))
-	_, err = s.attempt(trial{world: s.world, calls: []call{{step, s.budget.long, true}}}, nil)
-	return err
 }

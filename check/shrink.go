@@ -16,7 +16,7 @@ type shrinker struct {
 }
 
 func (s *session) shrink(found *game) *game {
-	const effort = 6e7
+	const effort = 2e7
 	k := &shrinker{session: s, best: found, until: s.spent + effort}
 	if found.calls = found.calls[:found.at+1]; found.results[sideA].Fuel+found.results[sideB].Fuel > effort {
 		return found

@@ -96,6 +96,18 @@ func (w *watcher) capture(m *machine.Machine, f wasm.FuncIdx, args []seeded.Valu
 	}
 }
 
+// backgrounds returns the captured states that are quick to set up. In them the
+// heap and the like have been initialized, which any function may need.
+func (w *watcher) backgrounds() (states []machine.Step) {
+	const mostWrites = 48
+	for _, steps := range w.captured {
+		if i := len(steps) - 1; i >= 0 && len(steps[i].Writes) > 0 && len(steps[i].Writes) <= mostWrites {
+			states = append(states, steps[i])
+		}
+	}
+	return states
+}
+
 // broken returns an assumption that the last call has shown to be false. The
 // original may get other arguments from the calls that were inlined, so it takes
 // more entries to the rewritten function than fitting ones to the original.

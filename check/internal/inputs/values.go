@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"encoding/binary"
+	"regexp"
 	"slices"
 
 	"wopt/check/internal/machine"
@@ -162,3 +163,43 @@ func (g *Generator) callable(call wasm.Instr) []uint64 {
 	}
 	return slots
 }
+
+// Text returns a few lines of brackets, numbers and words from the module's data.
+func (g *Generator) Text() (text []byte) {
+	var closers []byte
+	for range 1 + g.Below(1+g.Below(48)) {
+		switch choice := g.Below(8); {
+		case choice == 0 || len(text) == 0 && choice < 4:
+			i := g.Below(3)
+			text, closers = append(text, "([{"[i]), append(closers, ")]}"[i])
+		case choice == 1 && len(closers) > 0:
+			text, closers = append(text, closers[len(closers)-1]), closers[:len(closers)-1]
+		case choice == 2:
+			text = append(text, g.Value(wasm.I32).Format(wasm.I32)...)
+		case choice == 3:
+			text = append(append(append(text, '"'), g.word()...), '"')
+		case choice == 4:
+			text = append(text, alphabet[g.Below(len(alphabet))])
+		default:
+			text = append(text, g.word()...)
+		}
+		text = append(text, seeded.Pick(&g.Rand, []string{" ", " ", " ", "", ",", ":", ";\n"})...)
+	}
+	slices.Reverse(closers)
+	return append(append(text, closers...), '\n')
+}
+
+// word returns a run of letters from the module's data.
+func (g *Generator) word() []byte {
+	const tries, window = 8, 64
+	for range min(tries, tries*len(g.a.Side.Data)) {
+		data := seeded.Pick(&g.Rand, g.a.Side.Data).Bytes
+		data = data[g.Below(len(data)+1):]
+		if found := wordPattern.FindSubmatch(data[:min(len(data), window)]); found != nil {
+			return found[1]
+		}
+	}
+	return []byte("word")
+}
+
+var wordPattern = regexp.MustCompile(`[^A-Za-z]([A-Za-z]{2,})[^A-Za-z]`)
