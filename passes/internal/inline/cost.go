@@ -18,7 +18,6 @@ const (
 	// maxCaller bounds, in bytes, a function that takes in its only callee.
 	// Engines are slow to compile larger ones, and allocate their registers badly.
 	maxCaller = 100_000
-	maxSingle = 100_000
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
 	foldable = 60
 
@@ -105,7 +104,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0 && in.takesOnlyCall(summary)
+	alone := usage.Calls == 1 && share > 0
 	if usage.Calls == 1 && !alone || in.w.Compressed {
 		share = 0
 	}
@@ -132,11 +131,6 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		}
 	}
 	return tooLarge, 0
-}
-
-// takesOnlyCall reports whether a function should move into its one caller.
-func (in *inliner) takesOnlyCall(callee *ir.Summary) bool {
-	return callee.Size <= maxSingle
 }
 
 // mayFold returns how many bytes of its callee the constant arguments of call might fold.

@@ -1,0 +1,59 @@
+package inline_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/ir"
+	"wopt/passes/internal/inline"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+func TestRun(t *testing.T) {
+	count := func(_ *pass.Worker, f *ir.Func) { f.Module().CountCalls() }
+	passtest.Run(t, "testdata/inline/*.txt", count, inline.Run)
+}
+
+func TestResults(t *testing.T) { passtest.Run(t, "testdata/results/*.txt", inline.Results) }
+
+func TestReturnResults(t *testing.T) {
+	passtest.Run(t, "testdata/returns/*.txt", inline.ReturnResults)
+}
+
+func TestThrows(t *testing.T) { passtest.Run(t, "testdata/throws/*.txt", inline.Throws) }
+
+func TestReasons(t *testing.T) {
+	const source = `(module (memory 1)
+		(func $callee (param i32) %s)
+		(func (export "e") (param i32) (call $callee (local.get 0))))`
+	store := "(i32.store (local.get 0) (i32.load (local.get 0)))"
+	for _, test := range []struct {
+		name, body, want string
+		pinned           bool
+	}{
+		{"only call", store, "inlined: this is its only call", false},
+		{"pinned", store, "not inlined: it is pinned", true},
+		{"more values than an engine has locals", strings.Repeat(store, wasm.MaxLocals/2), "not inlined: the caller would be too large", false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			m := passtest.Lift(t, fmt.Sprintf(source, test.body))
+			settings := pass.Settings{Explains: true, Pinned: func(*wasm.Func) bool { return test.pinned }}
+			c := pass.NewContext(t.Context(), settings, 1)
+			if err := inline.Count(c, m); err != nil {
+				t.Fatal(err)
+			}
+			var f ir.Func
+			f.Load(m, 1)
+			inline.Run(c.Serial(), &f)
+			if got := strings.Join(c.Serial().TakeReasons(), "\n"); !strings.Contains(got, `"callee"`) || !strings.HasSuffix(got, test.want) {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+			if inlined := strings.HasPrefix(test.want, "inlined"); f.Tied() != inlined || strings.Contains(f.String(), "call") == inlined {
+				t.Errorf("tied: %v\n%s", f.Tied(), &f)
+			}
+		})
+	}
+}

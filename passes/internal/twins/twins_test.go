@@ -1,0 +1,11 @@
+package twins_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/twins"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", twins.Run, cleanup.Run) }
