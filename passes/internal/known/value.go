@@ -97,7 +97,7 @@ var results = func() (table [wasm.NumOps]Int) {
 		}
 	}
 	unsigned := func(n, width uint8) Int { return Between(0, fold.Mask(n), width) }
-	for op := wasm.F32Eq; op <= wasm.F64Ge; op++ {
+	for op := wasm.I32Eqz; op <= wasm.F64Ge; op++ {
 		table[op] = Boolean
 	}
 	set(Boolean, wasm.RefIsNull, wasm.RefEq, wasm.RefTest, wasm.V128AnyTrue,

@@ -75,13 +75,10 @@ func (c *chooser) private(b ir.Block) bool { return len(c.f.Preds(b)) == 1 && le
 
 // budget returns how much work may be done for nothing to save a branch.
 func (c *chooser) budget() int {
-	switch {
-	case c.w.Level == pass.Oz:
+	if c.w.Level == pass.Oz {
 		return 12
-	case c.w.Level == pass.Os:
-		return 4
 	}
-	return 2
+	return 4
 }
 
 // earlyWork estimates the cycles that b's instructions take if they run whether or not b would have.
@@ -104,6 +101,8 @@ func work(op wasm.Op) int {
 	switch op {
 	case wasm.I32WrapI64, wasm.I64ExtendI32U:
 		return 0
+	case wasm.F32Neg, wasm.F64Neg, wasm.F32Abs, wasm.F64Abs:
+		return 1
 	case wasm.F32Div, wasm.F64Div, wasm.F32Sqrt, wasm.F64Sqrt:
 		return 12
 	}

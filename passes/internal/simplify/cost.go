@@ -9,8 +9,12 @@ import (
 	"wopt/wasm"
 )
 
-// localAccess is the size of a local.get or a local.tee.
-const localAccess = 2
+const (
+	// localAccess is the size of a local.get or a local.tee.
+	localAccess = 2
+	// selectWorth is the bytes that the speed levels spend to have plain arithmetic for a select.
+	selectWorth = 4
+)
 
 // ledger adds up what a rewrite does to the size of the code.
 type ledger struct {
@@ -29,6 +33,9 @@ func (s *walker) pays(r *rules.Matcher, m *match) bool {
 		return !l.invalid
 	}
 	s.free(&l, r, m, rules.RootSlot, r.Root.Form, r.Root.Op)
+	if r.Root.Op == wasm.Select && r.Result.Op != wasm.Select && s.w.Level.ForSpeed() {
+		l.growth -= selectWorth
+	}
 	leavesPart := false
 	for slot, change := range l.uses {
 		if v := m[slot]; change != 0 && !l.freed[slot] {

@@ -68,8 +68,12 @@ func (s *walker) hash(v ir.Value) uint32 {
 	in, args := s.f.Instr(v), s.f.Args(v)
 	h := uint64(in.Op)
 	mirror, mirrors := fold.Mirror(in.Op)
-	if kind := s.notes[v].extremum; kind != fold.None || mirrors {
-		h = (uint64(min(in.Op, mirror))<<8 | uint64(kind)) * spread
+	if kind := s.notes[v].extremum; mirrors || in.Op == wasm.Select {
+		h = uint64(min(in.Op, mirror))<<8 | uint64(kind)
+		if in.Op == wasm.Select && kind == fold.None {
+			h = s.hashCondition(args[2])
+		}
+		h *= spread
 		h = (h ^ uint64(min(args[0], args[1]))<<32 ^ uint64(max(args[0], args[1]))) * spread
 		return uint32(h >> 32)
 	}
@@ -81,6 +85,14 @@ func (s *walker) hash(v ir.Value) uint32 {
 	return uint32(h >> 32)
 }
 
+// hashCondition gives the same for a comparison and its opposite.
+func (s *walker) hashCondition(c ir.Value) uint64 {
+	if _, ok := fold.Inverse(s.f.Op(c)); ok {
+		return uint64(s.f.Arg(c, 0))<<32 | uint64(s.f.Arg(c, 1))
+	}
+	return uint64(c)
+}
+
 func (s *walker) same(a, b ir.Value) bool {
 	f := s.f
 	x, y := f.Args(a), f.Args(b)
@@ -90,6 +102,10 @@ func (s *walker) same(a, b ir.Value) bool {
 	crossed := len(x) >= 2 && len(y) >= 2 && x[0] == y[1] && x[1] == y[0]
 	if kind := s.notes[a].extremum; kind != fold.None {
 		return kind == s.notes[b].extremum && (crossed || x[0] == y[0] && x[1] == y[1])
+	}
+	if crossed && f.Op(a) == wasm.Select && f.Op(b) == wasm.Select {
+		inverse, ok := fold.Inverse(f.Op(x[2]))
+		return ok && inverse == f.Op(y[2]) && slices.Equal(f.Args(x[2]), f.Args(y[2]))
 	}
 	mirror, ok := fold.Mirror(f.Op(a))
 	return ok && crossed && mirror == f.Op(b)

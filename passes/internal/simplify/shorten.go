@@ -29,6 +29,11 @@ func (s *walker) shortened(v ir.Value) ir.Value {
 			return with
 		}
 	case choice:
+		if s.f.Op(v) == wasm.Select {
+			if with := s.rewritten(v); with != ir.NoValue {
+				return with
+			}
+		}
 		s.simplifyChoice(v)
 	}
 	return v
