@@ -90,35 +90,44 @@ type use struct {
 }
 
 func findUses(c *pass.Context, m *wasm.Module) ([]use, error) {
-	type access struct {
-		global        wasm.GlobalIdx
-		read, changes bool
+	refs, err := stackcode.FindRefs(c, m)
+	if err != nil {
+		return nil, err
 	}
-	accesses := make([][]access, len(m.Funcs))
-	err := stackcode.Read(c, m, func(_ *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
-		for i := range code.Instrs {
-			switch in := &code.Instrs[i]; in.Op {
-			case wasm.GlobalGet:
-				accesses[f] = append(accesses[f], access{global: in.Global(), read: true})
-			case wasm.GlobalSet:
-				init := m.Globals[in.A].Init
-				same := i > 0 && len(init) == 1 && stackcode.IsConst(init[0].Op) && code.Instrs[i-1].Unplaced() == init[0].Unplaced()
-				accesses[f] = append(accesses[f], access{global: in.Global(), changes: !same})
-			}
-		}
-	})
 	uses := make([]use, len(m.Globals))
-	for i, list := range accesses {
-		for _, a := range list {
-			u, f := &uses[a.global], wasm.FuncIdx(i)
-			u.changed = u.changed || a.changes
-			if a.read {
+	var code wasm.Code
+	for i, list := range refs {
+		f, mayChange := wasm.FuncIdx(i), false
+		for _, ref := range list {
+			if ref.Space != wasm.GlobalSpace {
+				continue
+			}
+			u := &uses[ref.Index]
+			if ref.Op == wasm.GlobalGet {
 				u.reads++
+			} else if !u.changed {
+				mayChange = true
 			}
 			if n := len(u.users); n == 0 || u.users[n-1] != f {
 				u.users = append(u.users, f)
 			}
 		}
+		if mayChange {
+			if err := code.Decode(&m.Funcs[f]); err != nil {
+				return nil, err
+			}
+			noteChanges(m, &code, uses)
+		}
 	}
-	return uses, err
+	return uses, nil
+}
+
+func noteChanges(m *wasm.Module, code *wasm.Code, uses []use) {
+	for i := range code.Instrs {
+		if in := &code.Instrs[i]; in.Op == wasm.GlobalSet {
+			init := m.Globals[in.A].Init
+			same := i > 0 && len(init) == 1 && stackcode.IsConst(init[0].Op) && code.Instrs[i-1].Unplaced() == init[0].Unplaced()
+			uses[in.A].changed = uses[in.A].changed || !same
+		}
+	}
 }

@@ -7,6 +7,6 @@ const (
 	turnBits    = 2
 	deepest     = 3
 	// The toll on a call at a place of average heat, in bytes.
-	tollOz = 7
+	tollOz = 20
 	tollOs = 60
 )

@@ -25,22 +25,16 @@ import (
 )
 
 const (
-	maxLength    = 64 // instructions in a run; later rounds join the calls that replace longer ones
+	maxLength    = 128 // instructions in a run; later rounds join the calls that replace longer ones
 	maxParams    = 16
 	shortCall    = 2 // bytes of a call with a one-byte index
 	funcOverhead = 4 // bytes of a function's type, size, locals and end
 )
 
-// limits are the bounds on a round that depend on the settings.
-type limits struct {
-	maxResults int
-	margin     int // bytes that a new function must save
-}
-
 // Run outlines the repeated code of m.
 func Run(c *pass.Context, m *wasm.Module) error {
 	o := &outliner{c: c, m: m, types: stackcode.NewFuncTypes(m), spillGlobals: map[spillKey]wasm.GlobalIdx{}}
-	o.limits = limits{maxResults: 1}
+	o.maxResults = 1
 	if c.Features.Has(wasm.FeatureMultiValue) {
 		o.maxResults = 4
 	}
@@ -57,9 +51,9 @@ func Run(c *pass.Context, m *wasm.Module) error {
 }
 
 type outliner struct {
-	c *pass.Context
-	m *wasm.Module
-	limits
+	c            *pass.Context
+	m            *wasm.Module
+	maxResults   int
 	types        *stackcode.FuncTypes
 	spillGlobals map[spillKey]wasm.GlobalIdx
 	made         int
@@ -128,7 +122,7 @@ func (o *outliner) search(s *stream) ([]candidates, error) {
 	found := make([]candidates, len(classes))
 	return found, o.c.ForEach(len(classes), func(w *pass.Worker, i int) error {
 		searcher := pass.Scratch[searcher](w)
-		searcher.stream, searcher.limits, searcher.found = s, o.limits, &found[i]
+		searcher.stream, searcher.maxResults, searcher.found = s, o.maxResults, &found[i]
 		searcher.search(classes[i].of(starts))
 		searcher.stream, searcher.found = nil, nil
 		return nil

@@ -73,6 +73,9 @@ func (s *searcher) specialize(places []place, r run, t traffic) {
 	s.subsets = append(s.subsets[:0], places)
 	for len(s.subsets) > 0 {
 		places := dense.Pop(&s.subsets)
+		if !s.worthTolls(places, r, t.in+t.out) {
+			continue
+		}
 		atEnd := s.price(places, r, t)
 		if len(s.slots) == 0 || len(places) == 2 {
 			continue
@@ -117,28 +120,38 @@ func (s *searcher) price(places []place, r run, t traffic) (atEnd int) {
 	spills := max(0, r.results()+t.out-s.maxResults)
 	gain := body - 2*(t.in+len(s.slots)+t.out+spills)
 	cost := body + funcOverhead + 2*(t.out+spills-r.low+min(t.private, 1)) + max(0, params-3) + body/128
-	if params <= maxParams && gain > shortCall && disjoint(places, r.length)*(gain-shortCall) > cost+s.margin {
-		f := s.found
-		f.list = append(f.list, candidate{uint32(len(f.places)), uint32(len(places)), int32(r.length), int32(gain), int32(cost)})
-		f.places = append(f.places, places...)
+	if params <= maxParams && gain > shortCall {
+		s.record(places, candidate{length: int32(r.length), gain: int32(gain), cost: int32(cost)})
 	}
 	return -1
+}
+
+// record keeps c, with those of the places where a call is worth its toll, if they can pay for it.
+func (s *searcher) record(places []place, c candidate) {
+	f := s.found
+	c.start = uint32(len(f.places))
+	var saving toll
+	var free place // places rise, and runs that overlap count once
+	for _, p := range places {
+		worth := toll(c.gain-shortCall) - s.toll[p]
+		if worth <= 0 {
+			continue
+		}
+		f.places = append(f.places, p)
+		if p >= free {
+			saving, free = saving+worth, p+place(c.length)
+		}
+	}
+	if c.count = uint32(len(f.places)) - c.start; c.count > 1 && saving > toll(c.cost) {
+		f.list = append(f.list, c)
+	} else {
+		f.places = f.places[:c.start]
+	}
 }
 
 // repeats reports whether a later constant always equals the first of the run, which is at distance i.
 func (s *searcher) repeats(places []place, i int) bool {
 	return s.twin(places, s.layout.constants[1:], i) >= 0
-}
-
-// disjoint returns how many of the runs at places, which rise, can be taken together.
-func disjoint(places []place, length int) int {
-	n, free := 0, place(0)
-	for _, p := range places {
-		if p >= free {
-			n, free = n+1, p+place(length)
-		}
-	}
-	return n
 }
 
 // mostRepetitive returns the one of s.slots whose value the most pairs of places share, or -1.

@@ -9,15 +9,15 @@ import (
 // tree of the stream without building it.
 type searcher struct {
 	*stream
-	limits
-	found   *candidates
-	pending []group
-	splits  partitioner
-	layout  layout
-	sorted  []place
-	subsets [][]place
-	slots   []int
-	flows   []class
+	maxResults int
+	found      *candidates
+	pending    []group
+	splits     partitioner
+	layout     layout
+	sorted     []place
+	subsets    [][]place
+	slots      []int
+	flows      []class
 }
 
 // group is places at which the same run starts, whatever its locals and constants.
@@ -97,6 +97,20 @@ func (s *searcher) mayPay(g group) bool {
 	if g.depth > 0 || g.results() > s.maxResults || g.lastIsNew || !g.firstAgain && s.shapeAt(p).role == getsLocal {
 		return false
 	}
-	bytes := int(s.offset[p+place(g.length)] - s.offset[p])
-	return len(g.places)*(bytes-2*g.reads-shortCall) > bytes-2*g.low+funcOverhead
+	return s.worthTolls(g.places, g.run, g.reads)
+}
+
+// worthTolls reports whether the run could pay at the places if all its constants agreed, given the locals that pass.
+func (s *searcher) worthTolls(places []place, r run, passing int) bool {
+	bytes := int(s.offset[places[0]+place(r.length)] - s.offset[places[0]])
+	gain, cost := toll(bytes-2*passing-shortCall), toll(bytes-2*r.low+funcOverhead)
+	if gain*toll(len(places)) <= cost {
+		return false
+	}
+	for _, p := range places {
+		if cost -= max(0, gain-s.toll[p]); cost < 0 {
+			return true
+		}
+	}
+	return false
 }

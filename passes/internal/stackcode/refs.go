@@ -19,13 +19,45 @@ type Ref struct {
 // before its table. A memory is not listed twice in a row.
 type Refs [][]Ref
 
-// FindRefs reads every body of m.
+// FindRefs lists the references of every body of m. The lists must not be changed.
 func FindRefs(c *pass.Context, m *wasm.Module) (Refs, error) {
-	refs := make(Refs, len(m.Funcs))
-	err := Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
-		refs[f] = slices.Clone(pass.Scratch[refLister](w).list(code))
+	refs, known := make(Refs, len(m.Funcs)), pass.Scratch[knownRefs](c.Serial())
+	unread := func(f wasm.FuncIdx) bool {
+		list, ok := known.byBody[identify(m.Funcs[f].Body)]
+		refs[f] = list
+		return !ok
+	}
+	err := EditSome(c, m, unread, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
+		refs[f] = listRefs(w, code)
+		return false
 	})
+	if err == nil {
+		known.remember(m, refs)
+	}
 	return refs, err
+}
+
+// knownRefs spares one pass after another from decoding the same bodies, which never change in place.
+type knownRefs struct{ byBody map[bodyID][]Ref }
+
+type bodyID struct {
+	start *byte
+	size  int
+}
+
+func identify(body []byte) bodyID { return bodyID{&body[0], len(body)} }
+
+func (k *knownRefs) remember(m *wasm.Module, refs Refs) {
+	k.byBody = make(map[bodyID][]Ref, len(refs))
+	for f, list := range refs {
+		if fn := &m.Funcs[f]; fn.Import == nil {
+			k.byBody[identify(fn.Body)] = list
+		}
+	}
+}
+
+func listRefs(w *pass.Worker, code *wasm.Code) []Ref {
+	return slices.Clone(pass.Scratch[refLister](w).list(code))
 }
 
 type refLister struct{ refs []Ref }
@@ -83,15 +115,18 @@ func (refs Refs) Uses(m *wasm.Module) (uses [wasm.NumSpaces][]uint32) {
 	return uses
 }
 
-// Renumber applies r to m and to the bodies that it keeps.
+// Renumber applies r to m and to the bodies that it keeps. It spoils refs, which must be up to date.
 func (refs Refs) Renumber(c *pass.Context, m *wasm.Module, r *wasm.Renumbering) error {
 	moves := func(ref Ref) bool { return r.Map(ref.Space, ref.Index) != ref.Index }
 	stale := func(f wasm.FuncIdx) bool {
 		return r.Map(wasm.FuncSpace, uint32(f)) != wasm.Removed && refs.Has(f, moves)
 	}
-	err := EditSome(c, m, stale, func(_ *pass.Worker, _ wasm.FuncIdx, code *wasm.Code) bool {
-		return code.MapIndices(r.Map)
+	err := EditSome(c, m, stale, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
+		code.MapIndices(r.Map)
+		refs[f] = listRefs(w, code)
+		return true
 	})
+	pass.Scratch[knownRefs](c.Serial()).remember(m, refs)
 	m.Renumber(r)
 	return err
 }

@@ -57,7 +57,7 @@ func (k *marker) dropBlindWrites(c *pass.Context) error {
 	dead := func(ref stackcode.Ref) bool { return isBlindWrite(ref) && !k.live[ref.Space][ref.Index] }
 	wanted := func(f wasm.FuncIdx) bool { return k.live[wasm.FuncSpace][f] && k.refs.Has(f, dead) }
 	return stackcode.EditSome(c, k.m, wanted, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
-		k.refs[f] = slices.DeleteFunc(k.refs[f], dead)
+		k.refs[f] = slices.DeleteFunc(slices.Clone(k.refs[f]), dead)
 		kept := code.Instrs[:0]
 		for _, in := range code.Instrs {
 			switch {
