@@ -14,6 +14,7 @@ type Module struct {
 
 	bodies  []Body
 	usage   []Usage
+	tables  fixedTables
 	unknown Summary
 }
 

@@ -4,6 +4,7 @@ import (
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/compress"
 	"wopt/passes/internal/dedup"
+	"wopt/passes/internal/direct"
 	"wopt/passes/internal/divide"
 	"wopt/passes/internal/downlevel"
 	"wopt/passes/internal/forward"
@@ -61,6 +62,7 @@ var (
 	rereadPass    = listed(Pass{Name: "reread", Summary: "read a global again where that saves a local", Func: forward.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "repeat a cheap value where keeping it would cost more", Func: recompute.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
+	directPass    = listed(Pass{Name: "direct", Summary: "call the function in a constant slot of a fixed table directly", Func: direct.Run})
 )
 
 // The passes over the jumps and calls of one function.
@@ -102,11 +104,11 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
-	add(true, cleanupPass, dispatchPass.then(cleanupPass), forwardPass, simplifyPass)
+	add(true, cleanupPass, dispatchPass.then(cleanupPass), forwardPass, simplifyPass, directPass)
 
 	// Across functions.
 	across := s.Level != pass.O1
-	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
+	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
 	add(across, twinsPass.then(cleanupPass), threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.

@@ -7,23 +7,41 @@ package heat
 import (
 	"math"
 
+	"wopt/internal/dense"
 	"wopt/passes/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
-// Funcs returns a weight for each function. An instruction's heat is its
-// function's weight times its Site.Heat; over the module, that averages one.
-func Funcs(c *pass.Context, m *wasm.Module) ([]float32, error) {
+// Weight is what is guessed of a function from its callers.
+type Weight struct {
+	// Scale turns the heat of the function's sites into the module's measure, in which the average is one.
+	Scale float32
+	// Once says that no loop, recursion or indirect call leads to the function.
+	Once bool
+}
+
+// Of returns the heat of a site of the function. What runs a bounded number of
+// times in one call from the host counts for little, even if nothing is hotter.
+func (w Weight) Of(s Site) float32 {
+	const discount = 8
+	if w.Once && !s.InLoop {
+		return w.Scale * s.heat() / discount
+	}
+	return w.Scale * s.heat()
+}
+
+// Funcs returns a weight for each function.
+func Funcs(c *pass.Context, m *wasm.Module) ([]Weight, error) {
 	bodies := make([]body, len(m.Funcs))
 	err := stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
 		s := pass.Scratch[scratch](w)
 		s.nesting.Find(code)
 		b := &bodies[f]
 		for i, site := range s.Sites(code, &s.nesting) {
-			b.heat += float64(site.Heat())
+			b.heat += float64(site.heat())
 			if in := &code.Instrs[i]; site.Runs > 0 && (in.Op == wasm.Call || in.Op == wasm.ReturnCall) {
-				b.calls = append(b.calls, call{in.Func(), site.Runs})
+				b.calls = append(b.calls, call{in.Func(), site.Runs, site.InLoop})
 			}
 		}
 		b.instrs = len(code.Instrs)
@@ -39,10 +57,10 @@ func Funcs(c *pass.Context, m *wasm.Module) ([]float32, error) {
 		total += float64(entries[f] * b.heat)
 		instrs += float64(b.instrs)
 	}
-	weights := make([]float32, len(m.Funcs))
-	for f := range weights {
+	weights := make([]Weight, len(m.Funcs))
+	for f, once := range calledOnce(m, bodies) {
 		if total > 0 {
-			weights[f] = float32(entries[f] * instrs / total)
+			weights[f] = Weight{float32(entries[f] * instrs / total), once}
 		}
 	}
 	return weights, nil
@@ -62,6 +80,7 @@ type body struct {
 type call struct {
 	callee wasm.FuncIdx
 	runs   float32
+	inLoop bool
 }
 
 // roots gives one call to each function that is named outside the code.
@@ -96,4 +115,42 @@ func propagate(roots []float64, bodies []body) []float64 {
 		entries, next = next, entries
 	}
 	return entries
+}
+
+// calledOnce marks the functions that can be reached only by direct calls outside loops and cycles.
+func calledOnce(m *wasm.Module, bodies []body) []bool {
+	// A function is settled when all its calls are; those that repeat never are.
+	unsettled := make([]int, len(bodies))
+	for e := range m.Elems {
+		m.MapItem(wasm.ElemSpace, uint32(e), wasm.Visitor(func(s wasm.Space, index uint32) {
+			if s == wasm.FuncSpace {
+				unsettled[index]++
+			}
+		}))
+	}
+	for _, b := range bodies {
+		for _, c := range b.calls {
+			unsettled[c.callee]++
+		}
+	}
+	var ready []wasm.FuncIdx
+	for f, n := range unsettled {
+		if n == 0 {
+			ready = append(ready, wasm.FuncIdx(f))
+		}
+	}
+	once := make([]bool, len(bodies))
+	for len(ready) > 0 {
+		f := dense.Pop(&ready)
+		once[f] = true
+		for _, c := range bodies[f].calls {
+			if c.inLoop {
+				continue
+			}
+			if unsettled[c.callee]--; unsettled[c.callee] == 0 {
+				ready = append(ready, c.callee)
+			}
+		}
+	}
+	return once
 }

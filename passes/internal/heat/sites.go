@@ -16,8 +16,8 @@ type Site struct {
 	InLoop, Tight bool
 }
 
-// Heat grows more slowly than Runs, since guesses err most at the extremes.
-func (s Site) Heat() float32 { return float32(math.Sqrt(float64(s.Runs))) }
+// heat grows more slowly than Runs, since guesses err most at the extremes.
+func (s Site) heat() float32 { return float32(math.Sqrt(float64(s.Runs))) }
 
 // Estimator describes the sites of one function after another.
 type Estimator struct {

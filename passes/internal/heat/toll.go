@@ -11,8 +11,8 @@ func CallToll(level pass.Level, heat float32) float32 {
 }
 
 // Spared reports whether a size level adds no work at the site, whatever that would save.
-func (s Site) Spared(level pass.Level, weight float32) bool {
+func (s Site) Spared(level pass.Level, weight Weight) bool {
 	// A place in a loop may be hot unless it is well below the average.
 	const coldLoop = 0.25
-	return s.Tight || s.InLoop && level != pass.Oz && weight*s.Heat() > coldLoop
+	return s.Tight || s.InLoop && level != pass.Oz && weight.Of(s) > coldLoop
 }

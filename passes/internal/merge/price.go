@@ -77,14 +77,20 @@ func (g *group) callees(value int) []wasm.FuncIdx {
 type pricer struct {
 	level     pass.Level
 	m         *wasm.Module
-	weights   []float32
+	weights   []heat.Weight
 	params    int
 	selfCalls int
-	room      int       // for new parameters
-	delays    []float32 // for each value, the heat of the calls that varying it adds, in a function of weight one
+	room      int     // for new parameters
+	delays    []delay // of each value
 }
 
-func newPricer(c *pass.Context, m *wasm.Module, f wasm.FuncIdx, weights []float32) (*pricer, error) {
+// delay is the time that it takes to make a value vary, in calls.
+type delay struct {
+	site  heat.Site
+	calls float32
+}
+
+func newPricer(c *pass.Context, m *wasm.Module, f wasm.FuncIdx, weights []heat.Weight) (*pricer, error) {
 	p := &pricer{level: c.Level, m: m, weights: weights, params: len(m.FuncType(f).Params)}
 	p.room = min(maxNewParams, wasm.MaxArity-p.params, wasm.MaxLocals-len(stackcode.LocalTypes(nil, m, &m.Funcs[f])))
 	s := pass.Scratch[scratch](c.Serial())
@@ -99,9 +105,9 @@ func newPricer(c *pass.Context, m *wasm.Module, f wasm.FuncIdx, weights []float3
 				p.selfCalls++
 			}
 		case isCall(in.Op) || stackcode.NeedsConstant(s.code.Instrs[i+1].Op):
-			p.delays = append(p.delays, site.Heat())
+			p.delays = append(p.delays, delay{site, 1})
 		default:
-			p.delays = append(p.delays, site.Heat()/16)
+			p.delays = append(p.delays, delay{site, 1.0 / 16})
 		}
 	}
 	return p, nil
@@ -146,7 +152,7 @@ func (p *pricer) saving(g *group) int {
 	first := g.members[0]
 	// The shared body, and perhaps a type for it.
 	cost := first.size + 2 + 2*params*p.selfCalls + 3 + p.params + params
-	var delay float32
+	var delays []delay
 	for i, value := range first.values {
 		switch {
 		case !g.varies[i]:
@@ -156,7 +162,7 @@ func (p *pricer) saving(g *group) int {
 		default:
 			cost += 2 - value.Size()
 		}
-		delay += p.delays[i]
+		delays = append(delays, p.delays[i])
 	}
 	for _, i := range calls {
 		cost += dispatcherSize(len(p.m.FuncType(first.values[i].Func()).Params), len(g.callees(i)), len(g.members))
@@ -164,11 +170,14 @@ func (p *pricer) saving(g *group) int {
 	saving := -cost
 	for _, x := range g.members {
 		bytes, stub := passingCost(x, p.params, constants, len(calls) > 0)
-		heated := delay
+		var added float32
 		if stub {
-			heated++
+			added = p.weights[x.f].Of(heat.Site{Runs: 1})
 		}
-		saving += x.size + 2 - bytes - int(heat.CallToll(p.level, p.weights[x.f]*heated))
+		for _, d := range delays {
+			added += float32(d.calls * p.weights[x.f].Of(d.site))
+		}
+		saving += x.size + 2 - bytes - int(heat.CallToll(p.level, added))
 	}
 	return saving
 }

@@ -57,7 +57,7 @@ type outliner struct {
 	types        *stackcode.FuncTypes
 	spillGlobals map[spillKey]wasm.GlobalIdx
 	made         int
-	weights      []float32 // of each function; see heat.Funcs
+	weights      []heat.Weight // of each function
 	heat         heat.Estimator
 }
 

@@ -13,21 +13,22 @@ type toll = float32
 const forbidden toll = math.MaxFloat32
 
 // appendTolls adds the tolls of a function with the given weight.
-func appendTolls(tolls []toll, level pass.Level, weight float32, sites []heat.Site) []toll {
+func appendTolls(tolls []toll, level pass.Level, weight heat.Weight, sites []heat.Site) []toll {
 	for _, site := range sites {
 		if site.Spared(level, weight) {
 			tolls = append(tolls, forbidden)
 		} else {
-			tolls = append(tolls, heat.CallToll(level, weight*site.Heat()))
+			tolls = append(tolls, heat.CallToll(level, weight.Of(site)))
 		}
 	}
 	return tolls
 }
 
 // weightOf returns the weight of a function that is called at the places.
-func weightOf(level pass.Level, s *stream, places []place) (weight float32) {
+func weightOf(level pass.Level, s *stream, places []place) heat.Weight {
+	var sum toll
 	for _, p := range places {
-		weight += s.toll[p]
+		sum += s.toll[p]
 	}
-	return weight / heat.CallToll(level, 1)
+	return heat.Weight{Scale: sum / heat.CallToll(level, 1)}
 }

@@ -64,7 +64,7 @@ func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
 			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level, weights[f]) {
 				continue
 			}
-			toll := heat.CallToll(c.Level, weights[f]*site.Heat()) / loadsPerCall
+			toll := heat.CallToll(c.Level, weights[f].Of(site)) / loadsPerCall
 			if float32(in.Size()-shortRead) > toll && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
 				uses[f] = append(uses[f], use{i, in.Unplaced()})
 			}

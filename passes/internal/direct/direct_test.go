@@ -1,0 +1,10 @@
+package direct_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/direct"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", direct.Run) }
