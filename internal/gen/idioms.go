@@ -48,6 +48,7 @@ var intIdioms = readIdioms(`
 	(select (sub x y) 0 (gt_u|ge_u|gt_s x y)) (add (select (sub x y) 0 (gt_u x y)) y) (select (add x -K) 0 (gt_u x K))
 	(select -1 (add x y) (lt_u (add x y) x)) (select (div_u|rem_s x y) 0 (ne y 0))
 	(select -1 (add x y) (gt_u x (xor y -1))) (select (and x ~P) (or x P) (ne (and x P) 0)) (xor (shl 1 x) -1)
+	(select (or|xor|add y P) y (ne (and x P) 0))
 	(select (xor x -1) (xor y -1) (CMP (xor x -1) (xor y -1))) (add (select x y (CMP x y)) (select y x (CMP x y)))
 	(select x (sub 0 x) (lt_s (sub 0 x) 0)) (select (sub 0 ` + abs + `) ` + abs + ` (lt_s ` + abs + ` 0)) (eqz ` + abs + `)
 `)
@@ -63,7 +64,8 @@ var conditionIdioms = readIdioms(`
 	(i32.and|i32.or|i32.xor (CMP x K) (CMP' x J|K|K+1)) (i32.and|i32.or|i32.xor (CMP x y) (CMP' x y))
 	(i32.and (ge_s|ge_u x K) (lt_s|lt_u|le_u x K+P)) (lt_u|gt_u (sub x K) P) (i32.and|i32.or (eqz x) (eqz y))
 	(i32.and|i32.or (ne|eq|lt_s x 0) (ne|eq|lt_s y 0)) (i32.or|i32.and (ne|eq (and x P) 0) (ne|eq (and x Q) 0))
-	(select (i32.eqz (CMP x y)) (CMP x y) (CMP' y z)) (i32.and|i32.or c d) (select c 0|1 d) (select 1|0 c d) (select c 0|1 c) (select 0|1 1|0 c)
+	(select (i32.eqz (i32.and x 1)) (i32.and x 1) (CMP y z)) (i32.or (i32.eqz (i32.and x 1)) (i32.eqz (i32.shr_u y 31)))
+	 (i32.and|i32.or c d) (select c 0|1 d) (select 1|0 c d) (select c 0|1 c) (select 0|1 1|0 c)
 	(CMP (select x y (CMP' x y)) x) (i32.sub (gt_s|gt_u x y) (lt_s|lt_u x y))
 `)
 
@@ -132,7 +134,7 @@ var vectorIdioms = []struct {
 		(not (eq|ne|lt_s|ge_s x y)) (eq|ne|lt_s|ge_s x x) (bitselect (neg x) x (lt_s|gt_s|le_s|ge_s x 0))
 		(bitselect x y (eq|ne x y)) (splat K) (splat (i32x4.extract_lane|i64x2.extract_lane (splat|i32x4.splat x)))
 		(replace_lane (replace_lane x y) z) (add|and (splat x) (splat y))
-		(bitselect (bitselect x y m) z m) (bitselect x (bitselect y z m) m)
+		(add (sub x y) y) (sub (add x y) y) (bitselect (bitselect x y m) z m) (bitselect x (bitselect y z m) m)
 		(bitselect (add|sub|or|xor|and x y) z (eq y 0)) (bitselect x (add|sub|or|xor|and x y) (eq y 0))
 	`)},
 	{[]string{"i8x16", "i16x8", "i32x4"}, readIdioms(`

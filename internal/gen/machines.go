@@ -42,15 +42,13 @@ func (g *generator) someState(local wasm.LocalIdx) state {
 
 // machine writes a loop that switches on a state, which each arm sets for the next round.
 func (g *generator) machine() {
+	if g.chance(4) {
+		g.tangle()
+		return
+	}
 	g.borrow(wasm.I32, func(local wasm.LocalIdx) {
 		s, arms, first := g.someState(local), g.between(2, 5), pick(g.dice, 0, 0, 0, 1, 10, -2)
 		next := func() { s.set(func() { g.nextState(s, first, arms) }) }
-		if g.chance(12) { // too tangled to be made reducible by copying
-			arms = g.between(6, 12)
-			known := func() { g.i32(first + g.IntN(arms)) }
-			two := func() { g.choose(wasm.I32, known, known, g.condition) }
-			next = func() { s.set(func() { g.choose(wasm.I32, two, known, g.condition) }) }
-		}
 		s.set(pick(g.dice, g.selector, func() { g.i32(first) }, func() { g.i32(first + g.IntN(arms)) }))
 		g.countDown(func(more func()) { g.machineLoop(s, first, arms, next, more) })
 		if g.chance(50) {
@@ -100,6 +98,43 @@ func (g *generator) machineLoop(s state, first, arms int, next, more func()) {
 	}
 	g.end()
 	g.end()
+}
+
+// tangle writes a machine whose threaded form has cycles with several entries,
+// and too much code in them to copy.
+func (g *generator) tangle() {
+	g.borrow(wasm.I32, func(state wasm.LocalIdx) {
+		arms, budget := g.between(10, 16), g.budget
+		g.i32(0)
+		g.set(state)
+		g.countDown(func(more func()) {
+			done := g.begin(wasm.Block, nil, nil)
+			head := g.begin(wasm.Loop, nil, nil)
+			more()
+			g.op(wasm.I32Eqz)
+			g.branch(wasm.BrIf, done)
+			labels := g.cases(arms)
+			g.get(state)
+			g.branchTable(labels)
+			for arm := range arms {
+				g.end()
+				g.budget = 6
+				g.statement()
+				g.unknown(wasm.I64)
+				for range 10 { // many bytes for few instructions
+					g.emit(wasm.ConstI64(int64(g.Uint64() | 1)))
+					g.op(pick(g.dice, wasm.I64Add, wasm.I64Xor, wasm.I64Mul))
+				}
+				g.observe(wasm.I64)
+				g.choose(wasm.I32, func() { g.i32((arm + 1) % arms) }, func() { g.i32(g.IntN(arms)) }, g.condition)
+				g.set(state)
+				g.branch(wasm.Br, head)
+			}
+			g.end()
+			g.end()
+		})
+		g.budget = budget - 100
+	})
 }
 
 // switchOnState branches to a target by a table or by a chain of tests.
