@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,7 @@ import (
 	"wopt/internal/atomicfile"
 	"wopt/internal/input"
 	"wopt/wasm"
+	"wopt/wasm/text"
 )
 
 // standardStream is the path of stdin or stdout.
@@ -32,8 +35,6 @@ func inFile(path string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", label(path), err)
 }
-
-var errTooLarge = fmt.Errorf("the file is over the limit of %d GiB", wasm.MaxFileSize>>30)
 
 // read returns the whole of a file or of stdin. An interrupt does not wait for a slow pipe.
 func (s *session) read(path string) ([]byte, error) {
@@ -56,29 +57,44 @@ func (s *session) read(path string) ([]byte, error) {
 }
 
 func (s *session) readAll(path string) ([]byte, error) {
-	from := s.Stdin
-	if path != standardStream {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			return nil, err
-		case info.Size() > wasm.MaxFileSize:
-			return nil, errTooLarge
-		case info.Mode().IsRegular():
-			return os.ReadFile(path)
-		}
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = f.Close() }()
-		from = f
+	if path == standardStream {
+		return readLimited(s.Stdin, 0)
 	}
-	data, err := io.ReadAll(io.LimitReader(from, wasm.MaxFileSize+1))
-	if len(data) > wasm.MaxFileSize {
-		return nil, errTooLarge
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return readLimited(f, info.Size())
+}
+
+// readLimited reads all of a file, whose size is zero if it is not known. Text
+// has a higher limit, since it takes more room than the module that it stands for.
+func readLimited(file io.Reader, size int64) ([]byte, error) {
+	r := bufio.NewReader(file)
+	start, err := r.Peek(r.Size())
+	if errors.Is(err, io.EOF) {
+		return start, nil
+	} else if err != nil {
+		return nil, err
+	}
+	limit := int64(wasm.MaxFileSize)
+	if text.Is(start) {
+		limit = text.MaxSize
+	}
+	var data bytes.Buffer
+	if size <= limit {
+		data.Grow(int(size) + bytes.MinRead)
+		size, err = data.ReadFrom(io.LimitReader(r, limit+1))
+	}
+	if size > limit {
+		return nil, fmt.Errorf("the file is over the limit of %.0f GiB", float64(limit)/(1<<30))
+	}
+	return data.Bytes(), err
 }
 
 // file is a valid module or component.

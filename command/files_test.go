@@ -39,6 +39,17 @@ func TestFullDisk(t *testing.T) {
 	wantUntouched(t, dir)
 }
 
+func TestHugeFileIsRefusedUnread(t *testing.T) {
+	for start, want := range map[string]string{"\x00asm": "limit of 1 GiB", "(module": "limit of 2 GiB"} {
+		path := write(t, t.TempDir(), "huge", start)
+		if err := os.Truncate(path, 3<<30); err != nil {
+			t.Fatal(err)
+		}
+		_, _, stderr := run(t, "wopt", path)
+		wantText(t, stderr, want)
+	}
+}
+
 func TestCancelWhileOptimizing(t *testing.T) {
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())

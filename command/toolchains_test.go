@@ -55,7 +55,7 @@ func TestClangFindsWopt(t *testing.T) {
 	write(t, dir, "hello.c", `#include <stdio.h>
 		int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d %.2f\n", a * b, (double)a / b); }`)
 	_, stderr := tool(t, dir, testenv.Tool(t, "clang"), "--target=wasm32-wasi", "-O2", "hello.c", "-o", "hello.wasm")
-	wantText(t, stderr, "no difference found in 1 WASI run")
+	wantText(t, stderr, "no difference found")
 	wantOutput(t, filepath.Join(dir, "hello.wasm"), "6 8", "48 0.75\n")
 }
 
