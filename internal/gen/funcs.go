@@ -165,6 +165,9 @@ func (g *generator) prologue() {
 		if !g.rash() {
 			g.mask(pick[int32](g.dice, 4, 12, 15, 56))
 		}
+		if g.chance(12) { // some accesses fit, and others just do not
+			g.add(pick(g.dice, wasm.PageSize-32, wasm.PageSize-24, -8))
+		}
 		g.set(pointer)
 		g.pointers = append(g.pointers, pointer)
 	}

@@ -26,6 +26,7 @@ var statementKinds = []kind[func(*generator)]{
 	{3, (*generator).passThrough, wasm.FeatureMultiValue},
 	{1, (*generator).discard, 0},
 	{1, (*generator).parallelChoices, 0},
+	{3, (*generator).guardedTrap, 0},
 	{5, (*generator).callAny, 0},
 	{2, (*generator).callIndirect, 0},
 	{5, (*generator).store, 0},
