@@ -67,6 +67,7 @@ func faultsSuite(b *bench) (*table, error) {
 			missed = append(missed, fmt.Errorf("%s %s: %w", f.pass, f.what, err))
 			cells = []string{"not found", "", ""}
 		}
+		fmt.Fprintln(os.Stderr, "bench:", f.pass, f.what+":", strings.Join(cells, ", "))
 		t.add(append([]string{"`" + f.pass + "`", f.what}, cells...)...)
 	}
 	return t, errors.Join(missed...)

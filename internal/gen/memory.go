@@ -87,6 +87,31 @@ func (g *generator) someLoad(t wasm.ValType) wasm.Op {
 
 func (g *generator) load(t wasm.ValType) { g.access(g.someAccess(g.someLoad(t)), g.address) }
 
+// partOfLoad uses only some of the bytes that it loads. The others can still trap.
+func (g *generator) partOfLoad(t wasm.ValType) {
+	if !isInt(t) {
+		g.load(t)
+		return
+	}
+	from := g.intType()
+	if _, risk := g.riskyLoad(from); g.chance(25) {
+		risk()
+	} else {
+		g.load(from)
+	}
+	switch {
+	case from != t && t == wasm.I32:
+		g.op(wasm.I32WrapI64)
+	case from != t:
+		g.op(pick(g.dice, widenings[t]...))
+	case g.has(wasm.FeatureSignExt) && g.chance(30):
+		g.typed(t, pick(g.dice, "extend8_s", "extend16_s"))
+	default:
+		g.emit(intConst(t, pick[int64](g.dice, 0xff, 0xffff, 0xffffffff, 0xff00)))
+		g.typed(t, "and")
+	}
+}
+
 func (g *generator) store() {
 	g.access(g.someAccess(pick(g.dice, wasm.I32Store, g.someOp(ops.stores), g.someOp(ops.stores))), g.address)
 	if g.has(wasm.FeatureThreads) && g.chance(10) {

@@ -11,6 +11,7 @@ var valueKinds = []kind[func(*generator, wasm.ValType)]{
 	{20, (*generator).compute, 0},
 	{14, (*generator).idiom, 0},
 	{5, (*generator).load, 0},
+	{2, (*generator).partOfLoad, 0},
 	{4, (*generator).choice, 0},
 	{4, (*generator).callFor, 0},
 	{2, (*generator).assignment, 0},
