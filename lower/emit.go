@@ -17,6 +17,7 @@ type emitter struct {
 	code    wasm.Code
 	states  []scopeState // by scope
 	types   []wasm.ValType
+	catches map[ir.Block][]wasm.Catch // by pad, once listed
 }
 
 // manyResults stands for the type of a function with several results. No other scope has it.
@@ -25,6 +26,7 @@ const manyResults = ^wasm.BlockType(0)
 func (e *emitter) emit(a *allocator, fn *wasm.Func, options Options) {
 	e.allocator, e.options = a, options
 	e.code.Reset()
+	clear(e.catches)
 	e.setResults()
 	for _, it := range e.items {
 		e.item(it)
@@ -222,30 +224,6 @@ func (e *emitter) opener(id scopeID) {
 		in.B = uint32(len(e.code.Catches)) - in.A
 	}
 	e.write(in)
-}
-
-// clauses lists the handlers of pad and of the pads around it, but for those that cannot be reached.
-func (e *emitter) clauses(pad ir.Block) {
-	f, first := e.f, len(e.code.Catches)
-	for ; pad != ir.NoBlock; pad = e.outerPad(pad) {
-		for _, edge := range f.Succs(pad) {
-			handler := f.To(edge)
-			if f.IsPad(handler) {
-				continue
-			}
-			catch := f.Insts(handler)[0]
-			clause := wasm.Catch{
-				All: f.Op(catch) == wasm.CatchAll, Tag: f.Instr(catch).Tag(),
-				WithRef: caught(f, catch, e.uses) == f.NumResults(catch), Label: wasm.LabelIdx(e.sites[handler].label),
-			}
-			if clause.All || !slices.ContainsFunc(e.code.Catches[first:], func(c wasm.Catch) bool { return c.Tag == clause.Tag }) {
-				e.code.Catches = append(e.code.Catches, clause)
-			}
-			if clause.All {
-				return
-			}
-		}
-	}
 }
 
 func (e *emitter) closeWrapper(id scopeID) {

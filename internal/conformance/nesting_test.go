@@ -34,6 +34,7 @@ var nests = map[string]nest{
 	"try":     {"(try (do (call $maybe " + stepDown + ")", "", ") (catch_all " + count + "))", func(int) int { return 1 }},
 	"catches": {"(try (do (call $maybe (local.get $y))) (catch_all", count, "))", func(int) int { return 1 }},
 	"tables":  {"(block (try_table (catch_all 0) (call $maybe " + stepDown + ")", "", "))" + count, func(int) int { return 3 }},
+	"tags":    {"(block (try_table (catch $e 0) (call $maybe " + stepDown + ")", "", "))" + count, func(int) int { return 3 }},
 	"operands": {
 		"(local.get $x) (i32.load8_u (local.get $x)) (i32.add)", "(local.get $y)", "(i32.add) (local.tee $y)",
 		func(depth int) int { return 3 * depth },
