@@ -33,6 +33,10 @@ var suites = []suite{
 	{"again", "what a second run gains", againSuite},
 	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite},
 	{"passes", "what is lost when each pass is turned off", passesSuite},
+	{"alarms", "the check of each module against itself and against wasm-opt's output", alarmsSuite},
+	{"mutants", "how many changes of one instruction the check finds", mutantsSuite},
+	{"deep", "how much of the changed code the deep check runs", deepSuite},
+	{"quick", "CPU time with the default check, over that without", quickSuite},
 	{"chart", "draws the sizes as SVG", chartSuite},
 	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite},
 }

@@ -11,8 +11,8 @@ import (
 // confirmFuel bounds the interpreter's second opinion, to about a minute.
 const confirmFuel = 4e9
 
-func (s *session) newGame(t trial, compiled bool) (*game, error) {
-	r, err := s.rig(rigKey{t.variant, compiled})
+func (s *session) newGame(t trial, compiled, lean bool) (*game, error) {
+	r, err := s.rig(rigKey{t.variant, compiled, lean})
 	return &game{session: s, rig: r, trial: t, most: math.MaxUint64}, err
 }
 
@@ -24,10 +24,10 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 	}
 	mayCompile := s.mayCompile(t.variant)
 	long := slices.ContainsFunc(t.calls, func(c call) bool { return c.fuel > s.budget.compiles })
-	_, ready := s.rigs[rigKey{t.variant, true}]
+	_, ready := s.rigs[rigKey{variant: t.variant, compiled: true}]
 	compiled := mayCompile && (ready || s.isLarge() && (long || s.Effort == Deep && t.variant == link.Plain))
 	for {
-		g, err := s.newGame(t, compiled)
+		g, err := s.newGame(t, compiled, false)
 		if err != nil {
 			return nil, err
 		}
@@ -88,6 +88,7 @@ func (s *session) settle(g *game) (err error) {
 // confirm plays a trial that differs in the compiler in the interpreter, as far
 // as the difference. It returns the game to believe.
 func (s *session) confirm(found *game) (*game, error) {
+	const confirming = "confirming in the interpreter"
 	const unconfirmed = "wazero's compiler showed this difference, and the run is too long or too deep to confirm in its interpreter"
 	// An overflow may be the compiler's own doing: it makes some tail calls plain ones.
 	overflowed := found.results[sideA].End == machine.Overflowed || found.results[sideB].End == machine.Overflowed
@@ -95,11 +96,11 @@ func (s *session) confirm(found *game) (*game, error) {
 		s.note(unconfirmed)
 		return found, nil
 	}
-	s.progress("confirming", 0, 1)
-	defer s.progress("confirming", 1, 1)
+	s.progress(confirming, 0, 1)
+	defer s.progress(confirming, 1, 1)
 	t := found.trial
 	t.calls = t.calls[:found.at+1]
-	g, err := s.newGame(t, false)
+	g, err := s.newGame(t, false, true)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func codeSize(m *wasm.Module) (size uint64) {
 func newBudget(o Options, code uint64, exports int, realWork bool) budget {
 	b := budget{
 		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
-		calls: 3000 + int(min(code, 17000)), texts: 16, probes: 32, growth: 64, compiles: 1e7,
+		calls: 10000 + int(min(code, 10000)), texts: 16, probes: 32, growth: 64, compiles: 1e7,
 	}
 	if o.Effort == Quick {
 		b.long, b.patient, b.retry, b.short = 4e6+4*code, 0, 5e5, 3e4

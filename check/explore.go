@@ -17,6 +17,7 @@ type explorer struct {
 	variant  link.Variant
 	reachedA []bool
 	corpus   []*sequence
+	recent   *sequence               // which need not have reached anything new: it may be half of the way
 	ended    map[*inputs.Target]bool // for each that was called: did any call finish?
 	escaped  int                     // how many functions a run has handed to the host
 	made     int                     // calls
@@ -91,6 +92,9 @@ func (e *explorer) explore(calls int, fuel uint64, done int) error {
 func (e *explorer) next(round, left int) *sequence {
 	const longest, repeats = 12, 300
 	if round >= len(e.exports) && len(e.corpus) > 0 && e.OneIn(2) {
+		if e.recent != nil && e.OneIn(5) {
+			return e.change(e.recent)
+		}
 		return e.change(e.corpus[max(e.Below(len(e.corpus)), e.Below(len(e.corpus)))])
 	}
 	q := new(sequence)
@@ -182,10 +186,12 @@ func (e *explorer) try(q *sequence) error {
 		e.Learn(g.results[sideB].Values)
 		e.escaped = max(e.escaped, g.sides[sideA].NumEscaped())
 		e.ended[q.targets[g.at]] = e.ended[q.targets[g.at]] || g.unfinished == 0
-		if promising && g.unfinished == 0 {
-			kept := q.prefix(g.at + 1)
-			kept.hits = sampleHits(&e.Rand, g.sides[sideB], blocks, 48)
-			e.corpus = append(e.corpus, kept)
+		if g.unfinished == 0 && (promising || g.at < 4 && e.OneIn(8)) {
+			e.recent = q.prefix(g.at + 1)
+			e.recent.hits = sampleHits(&e.Rand, g.sides[sideB], blocks, 48)
+		}
+		if g.unfinished == 0 && promising {
+			e.corpus = append(e.corpus, e.recent)
 		}
 	})
 	if err != nil || g.unfinished != machine.OutOfFuel || g.at == instantiation {

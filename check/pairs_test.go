@@ -119,7 +119,7 @@ func TestNode(t *testing.T) {
 		if report := compare(t, a, b, check.Options{}); report.Verdict != check.NotChecked || !strings.Contains(report.Reason, "--engine=node") {
 			t.Errorf("under wazero, got %s", report)
 		}
-		testenv.Tool(t, "node")
+		testenv.Node(t)
 		differsIn(check.Options{Engine: check.Node})(t, kind, a, b)
 		if report := compare(t, a, a, check.Options{Engine: check.Node, Calls: 50}); report.Verdict != check.NoDifference {
 			t.Errorf("against itself, got %s", report)

@@ -66,7 +66,7 @@ func (q *probing) patience() int {
 			missing++
 		}
 	}
-	return q.budget.probes * min(missing, 2*len(q.frontier)+missing/4)
+	return q.budget.probes * min(3*missing, 3+2*len(q.frontier)+missing/4)
 }
 
 // next aims at a branch that has gone only one way, through the loads before it.
@@ -126,7 +126,10 @@ func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
 				callees = append(callees, block)
 			}
 		})
-		if b := g.sides[sideB]; isNew || len(newInCallees) > 0 {
+		// Now and then one that found nothing is kept: it may have got further within a block.
+		const mostWrites = 128
+		drifts := len(step.Writes) < mostWrites && q.OneIn(4) && (g.results[sideB].End == machine.Returned || q.OneIn(8))
+		if b := g.sides[sideB]; isNew || len(newInCallees) > 0 || drifts {
 			hits := append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, callees, 16)...)
 			q.keep(&probe{step, own, sampleHits(&q.Rand, b, own, len(own)), hits})
 		}

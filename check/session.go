@@ -47,6 +47,7 @@ type session struct {
 type rigKey struct {
 	variant  link.Variant
 	compiled bool
+	lean     bool // records nothing that only guides the inputs
 }
 
 // rig is both modules, ready to run in one engine.
@@ -117,27 +118,31 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 	if programs, ok := s.programs[v]; ok {
 		return programs, nil
 	}
-	a, b, err := s.pair.Close(v, s.Effort == Deep)
-	if err != nil {
-		return nil, cannotRun{err}
-	}
-	programs, quick := new([2]*harness.Program), s.Effort == Quick && s.isLarge()
-	err = both(s.isLarge(), func(side int) (err error) {
-		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], harness.Config{
-			Growth: s.budget.growth, Compact: quick,
-			Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
-			Coverage: side == sideB || !quick, Operands: side == sideB && !quick,
-			Capture: s.Effort == Deep,
-		})
-		return err
-	})
+	programs, err := s.instrument(v, false)
 	if err != nil {
 		return nil, err
 	}
 	if s.programs[v] = programs; s.reached == nil {
-		s.reached, s.compared = make([]bool, programs[sideB].NumBlocks()), make([]bool, programs[sideB].NumBlocks())
+		blocks := programs[sideB].NumBlocks()
+		s.reached, s.compared = make([]bool, blocks), make([]bool, blocks)
 	}
 	return programs, nil
+}
+
+func (s *session) instrument(v link.Variant, lean bool) (*[2]*harness.Program, error) {
+	a, b, err := s.pair.Close(v, s.Effort == Deep)
+	if err != nil {
+		return nil, cannotRun{err}
+	}
+	programs, compact := new([2]*harness.Program), s.Effort == Quick && s.isLarge()
+	guided := !lean && !compact && (s.Effort == Deep || !isPlainCommand(a))
+	return programs, both(s.isLarge(), func(side int) (err error) {
+		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], harness.Config{
+			Growth: s.budget.growth, Compact: compact, Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
+			Coverage: guided || side == sideB && !lean, Operands: guided && side == sideB, Capture: s.Effort == Deep,
+		})
+		return err
+	})
 }
 
 // mayCompile reports whether wazero's compiler can be trusted with the modules.
@@ -152,6 +157,9 @@ func (s *session) rig(key rigKey) (*rig, error) {
 		return r, nil
 	}
 	programs, err := s.instrumented(key.variant)
+	if err == nil && key.lean {
+		programs, err = s.instrument(key.variant, true)
+	}
 	if err != nil {
 		return nil, err
 	}

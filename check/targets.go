@@ -5,6 +5,7 @@ import (
 
 	"wopt/check/internal/harness"
 	"wopt/check/internal/inputs"
+	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/wasi"
 	"wopt/wasm"
@@ -60,4 +61,9 @@ func needsMocks(m *wasm.Module) bool {
 		}
 	}
 	return m.NumImports(wasm.FuncSpace) == 0
+}
+
+// isPlainCommand reports whether a module can do nothing but run once under WASI.
+func isPlainCommand(s *link.Side) bool {
+	return len(s.Funcs) == 1 && s.Funcs[0].Name == commandExport && len(s.Tables) == 0 && !needsMocks(s.Module)
 }

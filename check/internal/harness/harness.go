@@ -55,9 +55,10 @@ func (p *Program) NumBlocks() int { return int(p.FirstBlock[len(p.FirstBlock)-1]
 type Site struct {
 	Block uint32
 	// Width is how many bytes a load reads. It is zero for a comparison.
-	Width  uint8
-	Type   wasm.ValType
-	Offset uint64
+	Width   uint8
+	Ordered bool // a comparison tests more than equality
+	Type    wasm.ValType
+	Offset  uint64
 	// Use is a br_table, a call_indirect or a constant that soon follows a load, if any does.
 	Use wasm.Instr
 }

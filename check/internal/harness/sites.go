@@ -40,7 +40,7 @@ func isComparison(op wasm.Op) bool {
 
 func (r *rewriter) recordComparison(in wasm.Instr) {
 	t := in.Op.Info().Params[0]
-	left, right, record := r.temp(t, roleValue), r.temp(t, roleSecondValue), r.addSite(Site{Type: t})
+	left, right, record := r.temp(t, roleValue), r.temp(t, roleSecondValue), r.addSite(Site{Type: t, Ordered: !in.Op.Info().Commutative})
 	r.emit(set(right), tee(left), get(right))
 	r.record(record, left, t)
 	r.record(record+4, right, t)

@@ -11,10 +11,10 @@ import (
 // that, some input moves as far.
 func (g *Generator) solve(t *Target, step *machine.Step, comparison machine.Hit, near, all []machine.Hit) {
 	from, to := comparison.Left, comparison.Right
-	if g.OneIn(3) {
+	if g.OneIn(4) {
 		from, to = to, from
 	}
-	if from == to || g.OneIn(2) {
+	if from == to || comparison.Ordered && g.OneIn(2) {
 		to += uint32(2*g.Below(2)) - 1
 	}
 	args, loads := g.sources(t, step, [][]machine.Hit{near, all}, func(v uint32) bool { return v == from })
