@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"wopt/internal/input"
+	"wopt/internal/profile"
 	"wopt/internal/section"
 	"wopt/internal/sourcemap"
 	"wopt/passes/pass"
@@ -30,10 +31,14 @@ func (r *run) module(data []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
+	counts, err := r.counts(data, m)
+	if err != nil {
+		return nil, err
+	}
 	out := ModuleResult{Input: data, Module: m, Features: features}
 	if r.copiesCode(features) {
 		out.Output = r.copyCode(data)
-	} else if err := r.rewrite(&out); err != nil {
+	} else if err := r.rewrite(&out, counts); err != nil {
 		return nil, err
 	}
 	if r.SourceMapURL != "" {
@@ -76,11 +81,11 @@ func (r *run) copyCode(data []byte) []byte {
 }
 
 // rewrite runs the pipeline on out.Module, and fills in the rest of out.
-func (r *run) rewrite(out *ModuleResult) error {
+func (r *run) rewrite(out *ModuleResult, counts *profile.Counts) error {
 	m, used := out.Module, out.Features
 	r.note(r.staleNotes(m.Customs)...)
 	r.dropCustoms(m)
-	if err := r.transform(out); err != nil {
+	if err := r.transform(out, counts); err != nil {
 		return err
 	}
 	err := blame("the output's validation", func() (err error) {
@@ -112,16 +117,24 @@ func (o *Options) mayGrow(used wasm.Features) bool {
 	return o.Level.ForSpeed() || len(o.Passes) > 0 || len(o.Plugins) > 0 && o.Level != O0 || o.Lower&used != 0
 }
 
-func (r *run) transform(out *ModuleResult) error {
+func (r *run) transform(out *ModuleResult, counts *profile.Counts) error {
 	m, used := out.Module, out.Features
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Features:      r.usable(used),
-		KeepPositions: r.SourceMap != nil,
+		Profile:       counts,
+		KeepPositions: r.SourceMap != nil || counts != nil,
+		KeepTrapSites: r.SourceMap != nil,
 		Explains:      r.Explain && r.Log != nil,
 		Pinned:        r.pinned(m),
+	}
+	options := r.pipelineOptions(m, used)
+	if counts != nil {
+		hot := settings
+		hot.Level, settings.Level = guidedLevels(r.Level)
+		options.hot = &hot
 	}
 	c := pass.NewContext(r.ctx, settings, cmp.Or(r.Workers, runtime.GOMAXPROCS(0)))
 	if r.Level == O0 && len(r.Passes) == 0 {
@@ -130,7 +143,7 @@ func (r *run) transform(out *ModuleResult) error {
 		}
 	}
 	return blame("the pipeline", func() error {
-		report, err := runPipeline(c, m, r.steps(settings, used), r.pipelineOptions(m, used))
+		report, err := runPipeline(c, m, r.steps(settings, used), options)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wopt/internal/input"
+	"wopt/internal/profile"
 )
 
 // Version is the version of wopt.
@@ -14,7 +15,7 @@ const Version = "0.1.0"
 // be in the binary or the text format. Optimize neither changes data nor runs it.
 //
 // Bad input gives a *wasm.Error or a *text.Error. Other errors are an
-// *OptionError, a *SourceMapError, a *Fault, or ctx's.
+// *OptionError, a *SourceMapError, a *ProfileError, a *Fault, or ctx's.
 func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -27,6 +28,9 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 		return nil, &SourceMapError{Cause: "a source map needs a core module in the binary format"}
 	}
 	r := &run{ctx: ctx, Options: &o, result: &Result{Counts: map[string]int{}}}
+	if err := r.readProfile(binary); err != nil {
+		return nil, err
+	}
 	if r.result.Output, err = input.RewriteModules(binary, r.module); err != nil {
 		return nil, err
 	}
@@ -39,9 +43,10 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 // run is one call of Optimize.
 type run struct {
 	*Options
-	ctx    context.Context
-	result *Result
-	dumped bool // Options.Dump has matched a function
+	ctx     context.Context
+	result  *Result
+	profile *profile.File // or nil
+	dumped  bool          // Options.Dump has matched a function
 }
 
 func (r *run) note(notes ...string) {

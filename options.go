@@ -37,6 +37,9 @@ type Options struct {
 	Level Level
 	// Compressed aims Os and Oz at bytes after brotli or gzip.
 	Compressed bool
+	// Profile, if not nil, is a file from check.Profile. From O2 up, the code
+	// that it shows to be hot is then made fast, and the rest small.
+	Profile []byte
 	// Passes, if not empty, run in place of the level's pipeline. The list
 	// {"none"} takes every function through SSA and back.
 	Passes []string

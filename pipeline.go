@@ -18,7 +18,9 @@ type pipelineOptions struct {
 	skip             func(pass string, input wasm.FuncIdx) bool
 	dumpFunc         func(input wasm.FuncIdx) bool
 	dump, explain    io.Writer
-	progress         func(step string, done, total int)
+	// hot, if not nil, holds the settings for the functions in which the profile shows hot code.
+	hot      *pass.Settings
+	progress func(step string, done, total int)
 }
 
 type pipelineReport struct {

@@ -45,6 +45,10 @@ func (v *visitor) begin(stage string) {
 }
 
 func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) error {
+	if usual := v.worker.Settings; usual.Profile.HoldsHot(&p.m.Funcs[index]) {
+		v.worker.Settings = p.hot
+		defer func() { v.worker.Settings = usual }()
+	}
 	err := blame("", func() error { return v.rewrite(p, r, index, o) })
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		fault.Pass = v.stage

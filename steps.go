@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wopt/internal/match"
+	"wopt/internal/profile"
 	"wopt/passes"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -111,7 +112,11 @@ func (o Options) Pipeline() []string {
 			add(p.Then)
 		}
 	}
-	add(o.steps(pass.Settings{Level: o.Level, Compressed: o.Compressed, Features: wasm.AllFeatures}, 0))
+	settings := pass.Settings{Level: o.Level, Compressed: o.Compressed, Features: wasm.AllFeatures}
+	if o.Profile != nil {
+		settings.Profile = new(profile.Counts)
+	}
+	add(o.steps(settings, 0))
 	return names
 }
 

@@ -28,6 +28,7 @@ var suites = []suite{
 	{"size", "bytes, code and brotli of the output, over wasm-opt's", sizeSuite},
 	{"cost", "the optimizer's CPU time and peak memory, over wasm-opt's", costSuite},
 	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite},
+	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite},
 	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite},
 	{"threads", "wall time of -j 2 over -j 1", threadsSuite},
 	{"again", "what a second run gains", againSuite},

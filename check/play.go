@@ -16,6 +16,15 @@ type trial struct {
 	calls   []call
 }
 
+// boot says how the trial's instance is made.
+func (t *trial) boot(limits machine.Limits) machine.Boot {
+	boot := machine.Boot{Limits: limits}
+	if t.variant != link.Plain {
+		boot.Host = machine.Mood(t.variant)*machine.NumMoods + machine.Meddling
+	}
+	return boot
+}
+
 type call struct {
 	machine.Step
 	fuel    uint64
@@ -79,11 +88,7 @@ func (g *game) wantedFuel() uint64 {
 func (g *game) advance(side, at int) (result machine.Result, err error) {
 	m, limits := g.sides[side], g.limits[side][at+1]
 	if at == instantiation {
-		boot := machine.Boot{Limits: limits}
-		if g.trial.variant != link.Plain {
-			boot.Host = machine.Mood(g.trial.variant)*machine.NumMoods + machine.Meddling
-		}
-		result, err = m.Reset(g.trial.world, boot)
+		result, err = m.Reset(g.trial.world, g.boot(limits))
 	} else {
 		if g.watcher != nil {
 			g.watcher.arm(side, m, g.trial.variant, &g.calls[at].Step)

@@ -1,16 +1,12 @@
 package check
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"wopt/internal/jsonfile"
 )
 
 // LoadScenario reads a scenario file, and the files that its runs name.
@@ -36,38 +32,11 @@ func LoadScenario(path string) (*Scenario, error) {
 
 // ParseScenario reads a scenario whose paths are relative to the working folder.
 func ParseScenario(data []byte) (*Scenario, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
+	s := new(Scenario)
+	if err := jsonfile.Decode(data, "scenario", ScenarioVersion, s); err != nil {
 		return nil, err
 	}
-	var head struct{ Version int }
-	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, locateJSON(data, err)
-	}
-	if head.Version != ScenarioVersion {
-		return nil, fmt.Errorf(`the scenario has version %d; this wopt reads "version": %d`, head.Version, ScenarioVersion)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	s := new(Scenario)
-	if err := decoder.Decode(s); err != nil {
-		return nil, locateJSON(data, err)
-	}
 	return s, nil
-}
-
-// locateJSON adds the line to an error that knows its offset.
-func locateJSON(data []byte, err error) error {
-	var offset int64
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset = mistyped.Offset
-		err = fmt.Errorf("%q cannot hold this %s", mistyped.Field, mistyped.Value)
-	} else if !errors.Is(err, io.EOF) {
-		return err
-	}
-	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
 }
 
 // load reads the files that w names, relative to base.

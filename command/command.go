@@ -75,8 +75,9 @@ func newSession(ctx context.Context, c Command) *session {
 
 // subcommands are chosen by the first argument. Any other line optimizes.
 var subcommands = map[string]func(s *session, args []string) error{
-	"check": (*session).check,
-	"size":  (*session).size,
+	"check":   (*session).check,
+	"profile": (*session).profile,
+	"size":    (*session).size,
 }
 
 func (s *session) dispatch(args []string) error {

@@ -22,20 +22,30 @@ type comparison struct {
 	saveTo                   string
 }
 
-func (c *comparison) flags() []flags.Flag {
+// runFlags are those that say what a module is given to do.
+func (c *comparison) runFlags(scenarioHelp string) []flags.Flag {
 	o := &c.options
 	return []flags.Flag{
 		{Names: "--stdin", Value: "FILE", Help: "what a WASI command reads", Set: flags.String(&c.stdin)},
 		{Names: "--dir", Value: "FOLDER", Help: "a folder that it sees a private copy of", Set: flags.String(&c.dir)},
 		{Names: "--env", Value: "NAME=VALUE", Help: "a variable in its environment", Set: c.addEnv},
-		{Names: "--scenario", Value: "FILE", Help: "calls and runs to make first; the JSON itself will do too", Set: flags.String(&c.scenarioFlag)},
+		{Names: "--scenario", Value: "FILE", Help: scenarioHelp + "; the JSON itself will do too", Set: flags.String(&c.scenarioFlag)},
 		{Names: "--engine", Value: "NAME", Help: "wazero (the default), interpreter, or node for GC and memory64", Set: flags.Text(&o.Engine)},
 		{Names: "--fuel", Value: "N", Help: "the limit on one run, in about one unit per instruction", Set: flags.Number(&o.Fuel, 1, math.MaxInt64)},
-		{Names: "--calls", Value: "N", Help: "how many calls to generate", Set: c.setCalls},
-		{Names: "--seed", Value: "N", Help: "picks the generated calls", Set: flags.Number(&o.Seed, 0, math.MaxUint64)},
-		{Names: "--module", Value: "N", Help: "check only this core module of a component", Set: andMark(&c.picksModule, flags.Number(&c.module, 0, math.MaxInt32))},
-		{Names: "--save-scenario", Value: "FILE", Help: "on a difference, write the calls that show it", Set: flags.String(&c.saveTo)},
 	}
+}
+
+func (c *comparison) moduleFlag(help string) flags.Flag {
+	return flags.Flag{Names: "--module", Value: "N", Help: help, Set: andMark(&c.picksModule, flags.Number(&c.module, 0, math.MaxInt32))}
+}
+
+func (c *comparison) flags() []flags.Flag {
+	return append(c.runFlags("calls and runs to make first"), []flags.Flag{
+		{Names: "--calls", Value: "N", Help: "how many calls to generate", Set: c.setCalls},
+		{Names: "--seed", Value: "N", Help: "picks the generated calls", Set: flags.Number(&c.options.Seed, 0, math.MaxUint64)},
+		c.moduleFlag("check only this core module of a component"),
+		{Names: "--save-scenario", Value: "FILE", Help: "on a difference, write the calls that show it", Set: flags.String(&c.saveTo)},
+	}...)
 }
 
 func (c *comparison) addEnv(value string) error {
@@ -85,11 +95,15 @@ type finding struct {
 	module int // the one that differs, if any does
 }
 
+func errNoModule(index, n int) error {
+	return fmt.Errorf("--module: there is no core module %d; there are %d", index, n)
+}
+
 // compareEach calls compare for each of a file's n core modules, up to the first that differs.
 func (c *comparison) compareEach(n int, compare func(module int) (*check.Report, error)) (finding, error) {
 	switch {
 	case c.picksModule && c.module >= n:
-		return finding{}, fmt.Errorf("--module: there is no core module %d; there are %d", c.module, n)
+		return finding{}, errNoModule(c.module, n)
 	case c.picksModule || n == 1:
 		report, err := compare(c.module)
 		return finding{report, c.module}, err

@@ -18,6 +18,7 @@ output side by side to check that they behave the same.
 Usage:
   wopt [flags] FILE              optimize; FILE is binary or text, and - is stdin
   wopt check [flags] A B         compare what two modules do
+  wopt profile [flags] FILE      count what runs, for --profile
   wopt size [flags] A [B]        show where the bytes are, or what changed
 
 Examples:

@@ -92,7 +92,7 @@ func (s *session) settle(j *job, files []string) error {
 		return errors.New("a source map holds byte offsets, so -osm does not go with -S")
 	}
 	return checkPaths(
-		[]role{{"module", j.input}, {"source map", j.mapIn}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag}},
+		[]role{{"module", j.input}, {"source map", j.mapIn}, {"profile", j.profile}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag}},
 		[]role{
 			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
 			{"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
@@ -107,17 +107,21 @@ func (j *job) functionMapPath() string {
 }
 
 func (j *job) defaultOutput() string {
-	if j.input == standardStream {
+	if j.text {
+		return beside(j.input, ".opt.wat")
+	}
+	return beside(j.input, ".opt.wasm")
+}
+
+// beside returns the path of an output that is named after a module. What comes from stdin goes to stdout.
+func beside(module, ending string) string {
+	if module == standardStream {
 		return standardStream
 	}
-	stem := j.input
-	if ext := filepath.Ext(stem); ext == ".wasm" || ext == ".wat" {
-		stem = strings.TrimSuffix(stem, ext)
+	if ext := filepath.Ext(module); ext == ".wasm" || ext == ".wat" {
+		module = strings.TrimSuffix(module, ext)
 	}
-	if j.text {
-		return stem + ".opt.wat"
-	}
-	return stem + ".opt.wasm"
+	return module + ending
 }
 
 func (s *session) run(j *job) error {
@@ -127,6 +131,11 @@ func (s *session) run(j *job) error {
 	}
 	if j.mapOut != "" {
 		if j.options.SourceMap, err = s.read(j.mapIn); err != nil {
+			return err
+		}
+	}
+	if j.profile != "" {
+		if j.options.Profile, err = s.read(j.profile); err != nil {
 			return err
 		}
 	}
@@ -166,6 +175,9 @@ func (j *job) locate(err error) error {
 	}
 	if _, ok := errors.AsType[*wopt.SourceMapError](err); ok && j.mapIn != "" {
 		return inFile(j.mapIn, err)
+	}
+	if _, ok := errors.AsType[*wopt.ProfileError](err); ok {
+		return inFile(j.profile, err)
 	}
 	return inFile(j.input, err)
 }

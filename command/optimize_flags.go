@@ -21,6 +21,7 @@ type job struct {
 	input, output          string
 	text                   bool
 	mapIn, mapOut          string
+	profile                string
 	symbolMap              string
 	stats, quiet           bool
 	help, version          bool
@@ -40,6 +41,7 @@ func (j *job) flags() flags.Set {
 			{Names: "-Os -O", Help: "smallest output that is no slower", Set: j.setLevel(2, 1)},
 			{Names: "-Oz", Help: "fewest bytes", Set: j.setLevel(2, 2)},
 			{Names: "--compressed", Help: "with -Os or -Oz: fewest bytes after brotli or gzip", Set: flags.To(&o.Compressed, true)},
+			{Names: "--profile", Value: "FILE", Help: "counts from 'wopt profile': make hot code fast and the rest small", Set: flags.String(&j.profile)},
 		}},
 		{Title: "Output", Flags: []flags.Flag{
 			{Names: "-o --output", Value: "FILE", Help: "where to write; - is stdout (default: NAME.opt.wasm)", Set: flags.String(&j.output)},

@@ -55,3 +55,14 @@ func (p Pass) then(more ...Pass) Pass {
 	p.Then = slices.Concat(p.Then, more)
 	return p
 }
+
+// onlyForSpeed returns the Func pass p, made to pass over the functions whose level does not ask for speed.
+func (p Pass) onlyForSpeed() Pass {
+	run := p.Func
+	p.Func = func(w *pass.Worker, f *ir.Func) {
+		if w.Level.ForSpeed() {
+			run(w, f)
+		}
+	}
+	return p
+}

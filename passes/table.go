@@ -99,6 +99,12 @@ func Pipeline(s pass.Settings) []Pass {
 			steps = append(steps, more...)
 		}
 	}
+	// With a profile, these are for the hot functions, whatever the level of the rest.
+	addForSpeed := func(more ...Pass) {
+		for _, p := range more {
+			add(s.Level.ForSpeed() || s.Profile != nil, p.onlyForSpeed())
+		}
+	}
 
 	// Before lifting: what is removed here costs no time later.
 	add(true, globalsPass, dedupPass, sweepPass)
@@ -113,8 +119,7 @@ func Pipeline(s pass.Settings) []Pass {
 
 	// Each function again, now that inlining has shown more of it.
 	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
-	add(s.Level.ForSpeed(), dividePass)
-	add(s.Level.ForSpeed(), resumePass)
+	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(true, rereadPass, recomputePass, shortenPass)
 

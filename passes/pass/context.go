@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"wopt/internal/profile"
 	"wopt/wasm"
 )
 
@@ -22,8 +23,12 @@ type Settings struct {
 	// Features are those that the output may use.
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.
-	// Instructions that may trap are then merged only if their positions are equal.
 	KeepPositions bool
+	// KeepTrapSites lets instructions that may trap be merged only if their positions are equal.
+	KeepTrapSites bool
+	// Profile, if not nil, holds the counts of real runs. Level then differs
+	// from one function to the next; in a Context it is that of the cold code.
+	Profile *profile.Counts
 	// Explains asks passes to give their reasons through Worker.Explain.
 	Explains bool
 	// Pinned reports whether the function must stay a frame of its own in a

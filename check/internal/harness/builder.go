@@ -131,6 +131,7 @@ func (b *builder) layOut() {
 	l.Mailbox = take(true, MailboxSlots*SlotSize)
 	l.Watch = take(b.Capture, uint64(len(m.Funcs)))
 	l.Coverage = take(b.Coverage, code)
+	l.Counts = take(b.Counts, code*CountSize)
 	b.mostSites = int(code/5) + 64
 	l.Sites = take(b.Operands, uint64(b.mostSites)*SiteSize)
 	pages := next/wasm.PageSize + 1

@@ -20,6 +20,7 @@ type Config struct {
 	Exceptions bool   // a call may end in an exception, and the host may throw one
 	ForWazero  bool   // avoid what wazero gets wrong
 	Coverage   bool   // mark the blocks reached
+	Counts     bool   // count the runs of each block
 	Operands   bool   // record those of comparisons, and of loads from the first shared memory
 	Capture    bool   // let the host watch the entry of functions
 	Compact    bool   // prefer little code to fast code
@@ -36,7 +37,8 @@ type Program struct {
 	GlobalSlots []int
 	// FirstBlock gives the first block of each function, and then the number of blocks.
 	FirstBlock []uint32
-	Sites      []Site // by rising block
+	Starts     []uint32 // with Config.Counts, the position of each block in the input; zero if it has none
+	Sites      []Site   // by rising block
 	// Successors gives, with Config.Capture, the later blocks that each can lead to.
 	Successors [][]uint32
 	// WrittenTables and WrittenGlobals say what some instruction writes.
@@ -71,6 +73,7 @@ type Layout struct {
 	Mailbox  uint64 // a slot for each argument or result
 	Watch    uint64 // a byte for each function: call the host on its entry
 	Coverage uint64 // a byte for each block
+	Counts   uint64 // CountSize bytes for each block
 	Sites    uint64 // SiteSize bytes for each: an address, or the low halves of two operands
 	Size     uint64 // where the guest's address 0 lies
 }

@@ -94,6 +94,7 @@ func (r *rewriter) rewrite(f wasm.FuncIdx) {
 			r.instruction(i, in)
 			r.followBranch(in)
 		}
+		r.noteStart(in)
 	}
 }
 
@@ -105,6 +106,9 @@ func (r *rewriter) markBlock() {
 	}
 	if r.Coverage {
 		r.setByte(r.Layout.Coverage+uint64(r.blocks), 1)
+	}
+	if r.Counts {
+		r.countBlock()
 	}
 	if r.Capture {
 		r.Successors = append(r.Successors, nil)

@@ -36,7 +36,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		for _, f := range class[1:] {
 			c.Serial().Count("dedup/equal")
 			target[f] = class[0]
-			if fn := &m.Funcs[f]; escaping[f] && worthForwarding(c.Level, m, fn) {
+			if fn := &m.Funcs[f]; escaping[f] && !c.Profile.HoldsHot(fn) && worthForwarding(c.Level, m, fn) {
 				stackcode.Forward(m, fn, class[0], nil, refs.HasTailCall(f), c.KeepPositions)
 			}
 		}

@@ -22,6 +22,8 @@ func equalFuncs(c *pass.Context, m *wasm.Module, refs stackcode.Refs) ([][]wasm.
 		}
 	}
 	classes := stackcode.Split([][]wasm.FuncIdx{all}, func(f wasm.FuncIdx) sketch { return sketchOf(m, refs, f) })
+	// The one that is kept brings its own counts, so a cold function cannot stand for a hot one.
+	classes = stackcode.Split(classes, func(f wasm.FuncIdx) bool { return c.Profile.HoldsHot(&m.Funcs[f]) })
 	bodies, err := bodiesWithoutCallees(c, m, classes)
 	if err != nil {
 		return nil, err
@@ -97,7 +99,7 @@ func bodiesWithoutCallees(c *pass.Context, m *wasm.Module, classes [][]wasm.Func
 					in.A = 0
 				}
 			}
-			bodies[f] = stackcode.Key(&m.Funcs[f], code)
+			bodies[f] = stackcode.Key(&c.Settings, &m.Funcs[f], code)
 			return false
 		})
 }

@@ -71,7 +71,7 @@ func valueOf(m *wasm.Module, g *wasm.Global, values []wasm.Instr) (wasm.Instr, b
 // worthFolding weighs the bytes of the reads against those of the global.
 func worthFolding(s *pass.Settings, value wasm.Instr, reads int, public bool) bool {
 	// At a size level, constants that stay common get a global again after lowering.
-	if s.Level.ForSpeed() || s.Level.ForSize() && !s.Compressed || value.Op == wasm.GlobalGet {
+	if s.Level.ForSpeed() || s.Profile != nil || s.Level.ForSize() && !s.Compressed || value.Op == wasm.GlobalGet {
 		return true
 	}
 	const readSize, declarationSize = 2, 3

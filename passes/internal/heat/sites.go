@@ -14,6 +14,10 @@ type Site struct {
 	Runs float32
 	// InLoop says that a loop holds it, and Tight that this loop is small and holds no other.
 	InLoop, Tight bool
+
+	// From a profile; see Measure.
+	hot      bool
+	measured float32 // it averages one over the module
 }
 
 // heat grows more slowly than Runs, since guesses err most at the extremes.

@@ -10,9 +10,18 @@ func CallToll(level pass.Level, heat float32) float32 {
 	return float32(tollOs) * heat
 }
 
+// Toll is CallToll for the site, in a function of the given weight. Where a
+// profile never saw the site run, the guess stands: other inputs take other paths.
+func (s Site) Toll(level pass.Level, weight Weight) float32 {
+	if s.measured > 0 {
+		return CallToll(pass.Os, s.measured)
+	}
+	return CallToll(level, weight.Of(s))
+}
+
 // Spared reports whether a size level adds no work at the site, whatever that would save.
 func (s Site) Spared(level pass.Level, weight Weight) bool {
 	// A place in a loop may be hot unless it is well below the average.
 	const coldLoop = 0.25
-	return s.Tight || s.InLoop && level != pass.Oz && weight.Of(s) > coldLoop
+	return s.hot || s.Tight || s.InLoop && level != pass.Oz && weight.Of(s) > coldLoop
 }

@@ -41,6 +41,7 @@ const (
 	pinned
 	callerFull
 	tooLarge
+	otherHeat
 
 	onlyCall // this and those after it are inlined
 	smaller
@@ -54,6 +55,7 @@ var verdicts = [...]struct{ counter, reason string }{
 	pinned:     {"", "not inlined: it is pinned"},
 	callerFull: {"", "not inlined: the caller would be too large"},
 	tooLarge:   {"", "not inlined: it would add more bytes than the call is worth"},
+	otherHeat:  {"", "not inlined: by the profile, it is to be fast and the caller small, or the other way round"},
 	onlyCall:   {"inline/only-call", "inlined: this is its only call"},
 	smaller:    {"inline/smaller", "inlined: the copy is no larger than the call"},
 	allCalls:   {"inline/all-calls", "inlined: all its copies are smaller than the function and its calls"},
@@ -100,7 +102,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		return pinned, 0
 	}
 	// share is this call's part of what is saved if every call is inlined.
-	share, worth := 0, in.worth(at, summary)
+	share, worth := 0, in.worth(call, at, summary)
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
@@ -117,6 +119,8 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	switch {
 	case f.NumValues()+in.callee.NumValues() > maxValues || growth > 0 && in.size+in.grown+growth > maxCaller:
 		return callerFull, 0
+	case in.mixesHeat(call, growth):
+		return otherHeat, 0
 	case alone:
 		return onlyCall, growth
 	case growth <= slack:
@@ -144,9 +148,12 @@ func (in *inliner) mayFold(call ir.Value, worth int) int {
 }
 
 // worth returns the bytes that it is worth to be rid of a call.
-func (in *inliner) worth(at place, callee *ir.Summary) int {
+func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary) int {
 	if !in.w.Level.ForSpeed() || at.cold || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
 		return 0
+	}
+	if count, known := in.w.Profile.At(in.f.Instr(call).Pos); known {
+		return in.measuredWorth(count)
 	}
 	switch {
 	case at.depth > 1:

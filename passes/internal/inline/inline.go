@@ -3,6 +3,7 @@
 package inline
 
 import (
+	"cmp"
 	"slices"
 
 	"wopt/ir"
@@ -43,23 +44,24 @@ type inliner struct {
 // place is a block that holds a direct call.
 type place struct {
 	block ir.Block
-	depth int  // of loops
-	cold  bool // it ends in a trap or a throw
+	depth int     // of loops
+	count float32 // from a profile: how often it ran
+	cold  bool    // it ends in a trap or a throw
 }
 
 func isDirectCall(op wasm.Op) bool { return op == wasm.Call || op == wasm.ReturnCall }
 
-// findSites lists the blocks with calls, the most deeply nested first: they get first claim on the budget.
+// findSites lists the blocks with calls, the most often run or the most deeply nested first: they get first claim on the budget.
 func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
 	in.w, in.f, in.blocks = w, f, in.blocks[:0]
 	isCall := func(v ir.Value) bool { return isDirectCall(f.Op(v)) && f.Module().Lifted(f.Instr(v).Func()) }
 	for _, b := range f.Blocks() {
 		if isCall(f.Term(b)) || slices.ContainsFunc(f.Insts(b), isCall) {
 			op := f.TermOp(b)
-			in.blocks = append(in.blocks, place{b, f.Loops().Depth(b), op == wasm.Unreachable || op == wasm.Throw || op == wasm.ThrowRef})
+			in.blocks = append(in.blocks, place{b, f.Loops().Depth(b), in.countOf(b), op == wasm.Unreachable || op == wasm.Throw || op == wasm.ThrowRef})
 		}
 	}
-	slices.SortStableFunc(in.blocks, func(a, b place) int { return b.depth - a.depth })
+	slices.SortStableFunc(in.blocks, func(a, b place) int { return cmp.Or(cmp.Compare(b.count, a.count), b.depth-a.depth) })
 	in.size, in.grown = f.Module().Summary(f.Index()).Size, 0
 	in.callee.loaded = false
 	return len(in.blocks) > 0

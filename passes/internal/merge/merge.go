@@ -78,7 +78,7 @@ func sameForm(c *pass.Context, m *wasm.Module, refs stackcode.Refs) ([][]*member
 	}))
 	var all []*member
 	for f := range m.Funcs {
-		if fn := &m.Funcs[f]; fn.Import == nil && !stackcode.Pinned(&c.Settings, fn) {
+		if fn := &m.Funcs[f]; fn.Import == nil && !stackcode.Pinned(&c.Settings, fn) && !c.Profile.HoldsHot(fn) {
 			members[f].f, members[f].size = wasm.FuncIdx(f), fn.Size()
 			all = append(all, &members[f])
 		}
@@ -96,7 +96,7 @@ func sameForm(c *pass.Context, m *wasm.Module, refs stackcode.Refs) ([][]*member
 	}
 	err := stackcode.EditSome(c, m, func(f wasm.FuncIdx) bool { return wanted[f] }, func(_ *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
 		blankValues(m, f, code)
-		forms[f] = stackcode.Key(&m.Funcs[f], code)
+		forms[f] = stackcode.Key(&c.Settings, &m.Funcs[f], code)
 		return false
 	})
 	if err != nil {

@@ -90,6 +90,7 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 	calls := callPrices{imports: imports, existing: refs.Uses(m)[wasm.FuncSpace][imports:]}
 	calls.admit(nil)
 	s := newScanner(m, calls.sizes())
+	s.placed = o.c.KeepTrapSites
 	for f := range m.Funcs {
 		fn := &m.Funcs[f]
 		if fn.Import != nil || stackcode.Pinned(&o.c.Settings, fn) {
@@ -100,7 +101,9 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 			return nil, callPrices{}, err
 		}
 		s.scan(fn)
-		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], o.heat.Sites(&s.code, &s.nesting))
+		sites := o.heat.Sites(&s.code, &s.nesting)
+		o.heat.Measure(o.c.Profile, fn)
+		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], sites)
 	}
 	return s.stream, calls, nil
 }

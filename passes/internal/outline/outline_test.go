@@ -109,7 +109,7 @@ func TestLeavesAlone(t *testing.T) {
 func TestKeepsNamesHintsAndPositions(t *testing.T) {
 	source := copies(4, "", `(param i32)`, `(@metadata.code.branch_hint "\00") (if (local.get 0) (then (local.get 0)`+mix+`call $log))`)
 	input, _ := codetest.Parse(t, source)
-	m := codetest.Run(t, pass.Settings{Level: pass.Oz, KeepPositions: true}, source, outline.Run)
+	m := codetest.Run(t, pass.Settings{Level: pass.Oz, KeepPositions: true, KeepTrapSites: true}, source, outline.Run)
 	made, donor := &m.Funcs[5], &input.Funcs[1]
 	if made.Name != "outlined code 1" || made.Origin.Known || len(made.Hints) != 1 || len(m.Funcs[1].Hints) != 0 {
 		t.Errorf("the new function is %+v", made)

@@ -117,7 +117,6 @@ func (s *scanner) skip() { s.first = append(s.first, place(len(s.tokens))) }
 
 // scan adds the function whose instructions are in s.code, but for its tolls.
 func (s *scanner) scan(fn *wasm.Func) {
-	s.placed = fn.Positions != nil
 	s.nesting.Find(&s.code)
 	s.liveness.Find(&s.code, &s.nesting)
 	s.operands.Start(s.m, fn)

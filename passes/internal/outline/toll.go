@@ -18,7 +18,7 @@ func appendTolls(tolls []toll, level pass.Level, weight heat.Weight, sites []hea
 		if site.Spared(level, weight) {
 			tolls = append(tolls, forbidden)
 		} else {
-			tolls = append(tolls, heat.CallToll(level, weight.Of(site)))
+			tolls = append(tolls, site.Toll(level, weight))
 		}
 	}
 	return tolls

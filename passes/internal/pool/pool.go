@@ -59,12 +59,14 @@ func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
 	return uses, stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
 		s := pass.Scratch[scratch](w)
 		s.nesting.Find(code)
-		for i, site := range s.Sites(code, &s.nesting) {
+		sites := s.Sites(code, &s.nesting)
+		s.Measure(c.Profile, &m.Funcs[f])
+		for i, site := range sites {
 			in := &code.Instrs[i]
 			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level, weights[f]) {
 				continue
 			}
-			toll := heat.CallToll(c.Level, weights[f].Of(site)) / loadsPerCall
+			toll := site.Toll(c.Level, weights[f]) / loadsPerCall
 			if float32(in.Size()-shortRead) > toll && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
 				uses[f] = append(uses[f], use{i, in.Unplaced()})
 			}

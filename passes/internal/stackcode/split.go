@@ -3,6 +3,7 @@ package stackcode
 import (
 	"encoding/binary"
 
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -31,7 +32,7 @@ func Split[Member any, Key comparable](classes [][]Member, key func(Member) Key)
 }
 
 // Key returns bytes that are equal only where fn's type and locals, and code, are equal.
-func Key(fn *wasm.Func, code *wasm.Code) string {
+func Key(s *pass.Settings, fn *wasm.Func, code *wasm.Code) string {
 	key := binary.AppendUvarint(nil, uint64(fn.Type))
 	for _, run := range fn.Locals {
 		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(run.Type)), uint64(run.Count))
@@ -39,14 +40,14 @@ func Key(fn *wasm.Func, code *wasm.Code) string {
 	var encoded wasm.Func
 	code.Store(&encoded, false)
 	key = append(append(key, 0), encoded.Body...)
-	for i := range min(len(fn.Positions), len(code.Instrs)) {
+	for i := 0; s.KeepTrapSites && i < len(code.Instrs); i++ {
 		key = binary.AppendUvarint(key, uint64(TrapSite(&code.Instrs[i])))
 	}
 	return string(key)
 }
 
 // TrapSite returns the position of an instruction that may itself trap, and
-// zero for any other. Where positions are kept, code is shared only if these
+// zero for any other. With KeepTrapSites, code is shared only if these
 // agree, so that a source map still leads each trap to its own line.
 func TrapSite(in *wasm.Instr) uint32 {
 	if in.Op == wasm.Call || in.Op == wasm.ReturnCall || in.Op.Info().Effects&wasm.AnyTrap == 0 {

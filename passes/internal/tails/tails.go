@@ -118,7 +118,8 @@ func mixInstr(hash uint64, in wasm.Instr) uint64 {
 func (m *merger) exit(b ir.Block) (uint64, bool) {
 	f, op := m.f, m.f.TermOp(b)
 	switch {
-	case m.w.Level.ForSpeed() && op != wasm.Unreachable, m.w.KeepPositions && !f.Branches(b) && op != wasm.Return,
+	case m.w.Level.ForSpeed() && op != wasm.Unreachable && !m.w.Profile.Cold(f.Instr(f.Term(b)).Pos),
+		m.w.KeepTrapSites && !f.Branches(b) && op != wasm.Return,
 		op == wasm.BrTable, op == wasm.ThrowRef, op == ir.OpPad, f.Unwind(b) != ir.NoEdge:
 		return 0, false
 	}
@@ -145,7 +146,7 @@ func (m *merger) hash(c *candidate, withConstants bool) {
 	for _, v := range slices.Backward(insts) {
 		// A merged instruction has one position, and a source map must lead a trap to its own line.
 		if len(c.hashes) == maxLength || f.NumResults(v) > 1 || f.Op(v) == wasm.CatchTag || f.Op(v) == wasm.CatchAll ||
-			m.w.KeepPositions && f.Effects(v)&wasm.AnyTrap != 0 {
+			m.w.KeepTrapSites && f.Effects(v)&wasm.AnyTrap != 0 {
 			return
 		}
 		hash := mixInstr(0, f.Instr(v))

@@ -25,6 +25,7 @@ type loopCopier struct {
 type loopFacts struct {
 	size            int
 	hasJump, barred bool
+	hot             bool // a profile does not say otherwise
 }
 
 type attachment struct {
@@ -101,6 +102,7 @@ func (d *dispatcher) measureLoops() {
 			continue
 		}
 		c.facts[h].size += f.BlockSize(b)
+		c.facts[h].hot = c.facts[h].hot || mayBeHot(d.w, f, b)
 		c.facts[h].barred = c.facts[h].barred || !f.CanClone(b)
 		for _, e := range f.Succs(b) {
 			to := d.target(e)
@@ -115,7 +117,7 @@ func (d *dispatcher) measureLoops() {
 	}
 	for _, h := range slices.Backward(loops.Headers()) {
 		inner, outer := c.facts[h], &c.facts[loops.Parent(h)]
-		*outer = loopFacts{outer.size + inner.size, outer.hasJump || inner.hasJump, outer.barred || inner.barred}
+		*outer = loopFacts{outer.size + inner.size, outer.hasJump || inner.hasJump, outer.barred || inner.barred, outer.hot}
 	}
 }
 
@@ -128,7 +130,7 @@ func (d *dispatcher) chooseLoops() {
 		switch facts := c.facts[h]; {
 		case c.chosen[loops.Parent(h)] != ir.NoBlock:
 			c.chosen[h] = c.chosen[loops.Parent(h)]
-		case !facts.hasJump:
+		case !facts.hasJump || !facts.hot:
 		case facts.barred || facts.size > maxLoopCopy:
 			d.w.Explain("dispatch loop: a cycle of %d bytes stays: it is too large, or cannot be copied", facts.size)
 		default:

@@ -1,0 +1,164 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"wopt/check/internal/harness"
+	"wopt/check/internal/inputs"
+	"wopt/check/internal/link"
+	"wopt/check/internal/machine"
+	"wopt/internal/input"
+	"wopt/internal/profile"
+	"wopt/wasm"
+)
+
+// Profile runs a binary module and counts how often each of its blocks runs. It
+// returns a file for wopt.Options.Profile, and a warning for each call that did
+// not end well; the counts up to that point stand.
+//
+// It makes the runs of o.Scenario. It runs a WASI command in o.WASI too, if
+// there is no scenario or o.WASI gives it some input. Effort, Seed and Calls
+// have no part.
+func Profile(ctx context.Context, module []byte, o Options) (file []byte, warnings []string, err error) {
+	m, features, err := input.Module(module)
+	if err != nil {
+		return nil, nil, err
+	}
+	o.Effort = Standard
+	p := &profiler{session: newSession(ctx, m, m, features, o), machines: map[link.Variant]*machine.Machine{}}
+	defer p.close()
+	if err := cmp.Or(p.runAll(), ctx.Err()); err != nil {
+		return nil, nil, cmp.Or(ctx.Err(), err)
+	}
+	stored := profile.New(module)
+	if stored.Functions = p.functions(); len(stored.Functions) == 0 {
+		return nil, nil, errors.New("no code of the module ran, so there is nothing to save")
+	}
+	return stored.Encode(), p.report.Notes, nil
+}
+
+// profiler is a session that runs one module, with counters.
+type profiler struct {
+	*session
+	machines map[link.Variant]*machine.Machine
+	program  *harness.Program // any of the variants: they have the same blocks
+	counts   []uint64         // by block
+}
+
+func (p *profiler) close() {
+	for _, m := range p.machines {
+		m.Close()
+	}
+}
+
+func (p *profiler) runAll() (err error) {
+	p.pair, _ = link.Match(p.a, p.a, true)
+	if p.world, err = p.WASI.world(); err != nil {
+		return err
+	}
+	if err := p.checkFeatures(); err != nil {
+		return err
+	}
+	var runs []Run
+	if p.Scenario != nil {
+		runs = p.Scenario.Runs
+	}
+	for i, run := range runs {
+		p.progress("running the scenario", i, len(runs))
+		if err := p.play(run, fmt.Sprintf("run %d of the scenario: ", i+1)); err != nil {
+			return fmt.Errorf("run %d of the scenario: %w", i+1, err)
+		}
+	}
+	if p.Scenario != nil && len(p.WASI.Args) == 0 && len(p.WASI.Stdin) == 0 && p.WASI.Dir == nil {
+		return nil
+	}
+	if slices.ContainsFunc(p.a.Exports, func(e wasm.Export) bool { return e.Name == commandExport }) {
+		p.progress("running the command", 0, 1)
+		return p.play(Run{Calls: []Call{{Export: commandExport}}}, "")
+	}
+	if p.Scenario == nil {
+		return errors.New("the module is no WASI command, since it does not export _start; give a scenario that says what to call")
+	}
+	return nil
+}
+
+// machine returns the module, ready to run and to count, with the imports of a variant.
+func (p *profiler) machine(v link.Variant) (*machine.Machine, error) {
+	if m, ok := p.machines[v]; ok {
+		return m, nil
+	}
+	side, _, err := p.pair.Close(v, false)
+	if err != nil {
+		return nil, err
+	}
+	config := harness.Config{Growth: p.budget.growth, Exceptions: p.hasExceptions(), ForWazero: p.Engine != Node, Counts: true}
+	if p.program, err = harness.Build(p.ctx, side, config); err != nil {
+		return nil, err
+	}
+	if p.programs[v] = &[2]*harness.Program{p.program, p.program}; p.counts == nil {
+		p.counts = make([]uint64, p.program.NumBlocks())
+	}
+	compiled, err := p.compile(p.program.Binary, p.mayCompile(v))
+	if err != nil {
+		return nil, fmt.Errorf("the engine refused the module: %w", err)
+	}
+	p.machines[v] = machine.New(p.ctx, p.program, compiled, machine.Config{Exceptions: p.hasExceptions(), Constants: inputs.Constants(p.a)})
+	return p.machines[v], nil
+}
+
+// play makes one run on a fresh instance. Its warnings begin with where.
+func (p *profiler) play(run Run, where string) error {
+	m, err := p.machine(link.Variant(run.Imports))
+	if err != nil {
+		return err
+	}
+	t, err := p.trialOf(run)
+	if err != nil {
+		return err
+	}
+	result, err := m.Reset(t.world, t.boot(machine.Limits{Fuel: p.budget.long}))
+	goesOn := result.End == machine.Returned
+	p.warn(m, where+"instantiation", result)
+	for i := 0; err == nil && goesOn && i < len(t.calls); i++ {
+		c := &t.calls[i]
+		result, err = m.Call(&c.Step, machine.Limits{Fuel: c.fuel})
+		goesOn = result.End.Finished() && result.End != machine.Exited
+		p.warn(m, where+p.storedTarget(m.Side, c.Target).target(), result)
+	}
+	if err != nil {
+		return fmt.Errorf("the engine failed: %w", err)
+	}
+	m.TakeCounts(p.counts)
+	return nil
+}
+
+// warn notes an end that suggests that the counts are not those of real work.
+func (p *profiler) warn(m *machine.Machine, what string, r machine.Result) {
+	if r.End != machine.Returned && (r.End != machine.Exited || r.Values[0].Low != 0) {
+		p.note(what + " " + m.Describe(r.Outcome))
+	}
+}
+
+// functions returns the counts in their stored form.
+func (p *profiler) functions() (funcs []profile.Func) {
+	for f := range p.a.Funcs {
+		first, end := p.program.FirstBlock[f], p.program.FirstBlock[f+1]
+		if first == end || p.counts[first] == 0 {
+			continue
+		}
+		fn := profile.Func{Index: uint32(f), Calls: p.counts[first]}
+		count, last := fn.Calls, uint32(0)
+		for block := first + 1; block < end; block++ {
+			if start := p.program.Starts[block]; start > last && p.counts[block] != count {
+				count, last = p.counts[block], start
+				fn.Blocks = append(fn.Blocks, profile.Block{Offset: start - p.a.Funcs[f].Offset, Count: count})
+			}
+		}
+		funcs = append(funcs, fn)
+	}
+	return funcs
+}

@@ -1,0 +1,67 @@
+package wopt
+
+import (
+	"fmt"
+	"slices"
+
+	"wopt/internal/input"
+	"wopt/internal/profile"
+	"wopt/wasm"
+)
+
+// ProfileError says why Options.Profile cannot be used.
+type ProfileError struct{ Cause string }
+
+// Error returns the cause.
+func (e *ProfileError) Error() string { return e.Cause }
+
+func damagedProfile(err error) error {
+	return &ProfileError{Cause: fmt.Sprintf("not a sound profile: %v; make it again with 'wopt profile'", err)}
+}
+
+// readProfile reads Options.Profile, and makes sure that it is of a core module of binary.
+func (r *run) readProfile(binary []byte) (err error) {
+	if r.Profile == nil {
+		return nil
+	}
+	if r.profile, err = profile.Parse(r.Profile); err != nil {
+		return damagedProfile(err)
+	}
+	modules, _, err := input.Modules(binary)
+	if err == nil && !slices.ContainsFunc(modules, r.profiled) {
+		return &ProfileError{Cause: "the profile is of another module, or of another build of this one; run 'wopt profile' on this input"}
+	}
+	return err
+}
+
+func (r *run) profiled(module []byte) bool {
+	return r.profile != nil && r.profile.Module == profile.Identity(module)
+}
+
+// counts returns the profile laid over m, which is module decoded, or nil if none is to guide it.
+func (r *run) counts(module []byte, m *wasm.Module) (*profile.Counts, error) {
+	if !r.profiled(module) {
+		return nil, nil
+	}
+	counts, err := r.profile.Place(m)
+	if err != nil {
+		return nil, damagedProfile(err)
+	}
+	if r.Level == O0 || r.Level == O1 {
+		r.note(fmt.Sprintf("a profile has no effect at %v", r.Level))
+		return nil, nil
+	}
+	return counts, nil
+}
+
+// guidedLevels returns the levels that stand for level under a profile: that of
+// the functions with hot code, and that of all else.
+func guidedLevels(level Level) (hot, cold Level) {
+	switch level {
+	case Oz:
+		return Os, Oz
+	case Os:
+		return O3, Oz
+	}
+	return O3, O2
+}
