@@ -85,7 +85,7 @@ var (
 	narrowPass   = listed(Pass{Name: "narrow", Summary: "drop work on unused bits, and compute in i32 what needs no i64", Func: narrow.Run}).then(cleanupPass)
 	selectsPass  = listed(Pass{Name: "selects", Summary: "write each choice as a branch, a select or a table, by cost", Func: selects.Run}).then(cleanupPass)
 	dividePass   = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
-	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten}).then(cleanupPass)
+	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten})
 )
 
 // Pipeline returns the passes that a level runs, in order.

@@ -26,7 +26,7 @@
 //	speed    as always, but only at the speed levels
 //	size     only at the size levels
 //	late     only in the last walk, which runs no other rule
-//	narrow   z3 cannot prove it at full width in time, so it is proved at 8 bits
+//	narrow   z3 cannot prove it at full width in time, so it is proved with an i64 of 8 bits or a float of 16
 package rules
 
 import (

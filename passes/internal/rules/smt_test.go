@@ -68,16 +68,12 @@ func question(r *Rule, pattern *Term) string {
 	return p.out.String()
 }
 
-// narrowing picks the divisor that leaves integers 8 bits and floats 16.
+// narrowing picks the divisor that leaves a float 16 bits, an i64 eight and an i32 four.
 func narrowing(pattern *Term) int {
-	t := pattern.Args[0].Type
-	if len(pattern.Args[0].Args) > 0 {
-		t = pattern.Args[0].Args[0].Type
-	}
-	if t == wasm.F32 || t == wasm.F64 {
+	if t := pattern.Args[0].Type; t == wasm.F32 || t == wasm.F64 {
 		return int(fold.Bits(t)) / 16
 	}
-	return int(fold.Bits(t)) / 8
+	return 8
 }
 
 func (p *prover) takeTraps() (zero, overflow string) {

@@ -80,9 +80,9 @@ func bitCount(name string, width int, a string) string {
 	if name == "popcnt" {
 		var bits []string
 		for i := range width {
-			bits = append(bits, extend("zero", extract(a, i, 1), 6))
+			bits = append(bits, extend("zero", extract(a, i, 1), min(width, 8)-1))
 		}
-		return extend("zero", call("bvadd", bits...), width-7)
+		return extend("zero", call("bvadd", bits...), width-min(width, 8))
 	}
 	result := bv(uint64(width), width)
 	for n := width - 1; n >= 0; n-- {

@@ -77,7 +77,7 @@ func (s *walker) dropUse(v ir.Value, depth int) {
 		return
 	}
 	if s.uses[v]--; s.uses[v] == 0 && depth < countDepth && !s.notes[v].released && s.removable(v) {
-		s.notes[v].released = true
+		s.notes[v].released, s.leftUnused = true, true
 		s.dropOperands(v, depth+1)
 	}
 }
@@ -91,5 +91,5 @@ func (s *walker) dropOperands(v ir.Value, depth int) {
 // removable reports whether v is an instruction that goes once nothing uses it.
 func (s *walker) removable(v ir.Value) bool {
 	op := s.f.Op(v)
-	return op < wasm.NumOps && (op.Info().Effects&wasm.Observable == 0 || s.f.Effects(v)&wasm.Observable == 0)
+	return op < wasm.NumOps && !ir.IsConstOp(op) && (op.Info().Effects&wasm.Observable == 0 || s.f.Effects(v)&wasm.Observable == 0)
 }

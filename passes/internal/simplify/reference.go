@@ -1,7 +1,10 @@
 package simplify
 
 import (
+	"slices"
+
 	"wopt/ir"
+	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 
@@ -26,6 +29,7 @@ func (s *walker) reference(v ir.Value) ir.Value {
 		return with
 	}
 	f := s.f
+	s.useDefaults(v)
 	if f.Effects(v)&wasm.AnyTrap == wasm.TrapNullReference {
 		// Only the first operand can be null. Once v has run, it was not.
 		if x := f.Arg(v, 0); s.known(x).Has(0) {
@@ -36,6 +40,26 @@ func (s *walker) reference(v ir.Value) ir.Value {
 		}
 	}
 	return s.numbered(v)
+}
+
+// useDefaults makes an object of zeros without spelling them out.
+func (s *walker) useDefaults(v ir.Value) {
+	f, in := s.f, s.f.Instr(v)
+	args := f.Args(v)
+	notZero := func(x ir.Value) bool {
+		n, ok := fold.Constant(f, x)
+		return f.Op(x) != wasm.RefNull && (!ok || n != fold.Number{})
+	}
+	switch {
+	case in.Op == wasm.StructNew && len(args) > 0 && !slices.ContainsFunc(args, notZero):
+		in.Op, args = wasm.StructNewDefault, nil
+	case in.Op == wasm.ArrayNew && !notZero(args[0]):
+		in.Op, args = wasm.ArrayNewDefault, args[1:]
+	default:
+		return
+	}
+	s.w.Count("simplify/default-object")
+	f.Rewrite(v, in, args...)
 }
 
 // decided returns v's result if its operand's type, or the instruction that made it, tells.

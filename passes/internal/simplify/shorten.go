@@ -2,23 +2,28 @@ package simplify
 
 import (
 	"wopt/ir"
+	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/rules"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
-// Shorten trades the canonical forms that Run leaves for shorter ones. It looks at each instruction alone.
+// Shorten trades the canonical forms that Run leaves for shorter ones. It looks at
+// each instruction alone, and cleans up itself in the rare case that there is a need.
 func Shorten(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).shorten(w, f) }
 
 func (s *walker) shorten(w *pass.Worker, f *ir.Func) {
 	s.start(w, f, rules.Last())
-	s.last = true
+	s.last, s.leftUnused = true, false
 	for _, s.block = range f.Blocks() {
 		s.body(s.block)
 		if f.TermOp(s.block) == wasm.BrIf {
 			s.simplifyTest(s.block)
 		}
 		f.SetInsts(s.block, s.out)
+	}
+	if s.leftUnused {
+		cleanup.Run(w, f)
 	}
 }
 

@@ -38,6 +38,8 @@ type walker struct {
 	skip  rules.Flags // of the rules that this level leaves out
 	last  bool        // the walk is Shorten's
 
+	leftUnused bool // some instruction has lost its last use
+
 	facts  known.Table
 	seeds  known.Table
 	notes  []note   // by value
