@@ -91,6 +91,7 @@ func (p *parser) entry(items []expr) error {
 			if b.err != nil {
 				return b.err
 			}
+			r.firstType = shape == p.shapes[0]
 			p.rules, choices = append(p.rules, r), b.choices
 		}
 	}

@@ -97,6 +97,7 @@ type Rule struct {
 	Features wasm.Features
 
 	pattern, result *Term
+	firstType       bool // of those that its entry stands for
 }
 
 //go:embed *.rules
