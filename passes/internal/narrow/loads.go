@@ -56,10 +56,10 @@ func (n *narrower) fuseLoads() {
 	for _, b := range f.Blocks() {
 		n.out = n.out[:0]
 		for _, v := range f.Insts(b) {
-			if n.twin[v] != ir.NoValue {
-				n.out = append(n.out, n.twin[v])
-			} else if int(f.Resolve(v)) < len(n.twin) {
+			if n.twin[v] == ir.NoValue {
 				n.out = append(n.out, v)
+			} else if isLoad(f.Op(v)) {
+				n.out = append(n.out, n.twin[v])
 			}
 		}
 		f.SetInsts(b, n.out)
@@ -81,6 +81,7 @@ func (n *narrower) fuse(v, load ir.Value) bool {
 	if f.Guarded(load) {
 		f.Guard(n.twin[load])
 	}
+	n.twin[v] = n.twin[load]
 	f.Replace(v, n.twin[load])
 	return true
 }

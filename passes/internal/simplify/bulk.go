@@ -27,7 +27,7 @@ func (s *walker) bulk(v ir.Value) ir.Value {
 		return v
 	}
 	size := min(bits.Len64(length)-1, 3)
-	if length >= 16 && in.Op == wasm.MemoryCopy && s.w.Features.Has(wasm.FeatureSIMD) {
+	if length >= 16 && in.Op == wasm.MemoryCopy && s.w.Level.ForSpeed() && s.w.Features.Has(wasm.FeatureSIMD) {
 		size = 4
 	}
 	width, piece := uint64(1)<<size, pieces[size]

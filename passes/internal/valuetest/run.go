@@ -33,7 +33,8 @@ func Outcome(f *ir.Func, memorySize uint64, args []fold.Number) string {
 				return fmt.Sprintf("trap, guarded %t, after %x, %x", f.Guarded(v), m.log, m.written)
 			}
 		}
-		operands, edge := m.all(f.Args(f.Term(b))), ir.NoEdge
+		var edge ir.Edge
+		operands := m.all(f.Args(f.Term(b)))
 		switch f.TermOp(b) {
 		case wasm.Br:
 			edge = f.Succs(b)[0]
