@@ -146,6 +146,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 	err := v.lowerer.Lower(&v.f, &output, lower.Options{
 		ShareConstants: level.ForSize() && !v.worker.Compressed,
 		ShortConstants: level.ForSize(),
+		ForSpeed:       level.ForSpeed(),
 		Thorough:       level.ForSize(),
 		KeepPositions:  v.worker.KeepPositions,
 	})

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -10,6 +11,8 @@ func (l *layout) conditional(b, follow ir.Block) {
 	f := l.f
 	yes, no := f.Succs(b)[0], f.Succs(b)[1]
 	switch jumpsOnYes, jumpsOnNo := !l.inline(yes), !l.inline(no); {
+	case (jumpsOnYes || jumpsOnNo) && l.wantsOwnArms(b):
+		l.ownArms(yes, no, follow)
 	case jumpsOnYes && jumpsOnNo:
 		if f.To(yes) == follow || f.To(no) != follow && l.canFlip(b) && l.needsCopies(yes) && !l.needsCopies(no) {
 			yes, no = no, yes
@@ -22,6 +25,32 @@ func (l *layout) conditional(b, follow ir.Block) {
 	default:
 		l.arms(yes, no, follow)
 	}
+}
+
+// wantsOwnArms reports whether b's test is worth the bytes of an if. A simple
+// compiler, such as wazero's, fuses a comparison with its branch only if no other
+// edge leads to the branch's target.
+func (l *layout) wantsOwnArms(b ir.Block) bool {
+	f := l.f
+	if !l.options.ForSpeed || l.loops == 0 {
+		return false
+	}
+	op := f.Op(f.Arg(f.Term(b), 0))
+	return opposite[op] != 0 || op == wasm.I64Eqz || l.inline(f.Succs(b)[0])
+}
+
+// ownArms writes a test as an if, with the way that is likelier to be taken first.
+func (l *layout) ownArms(yes, no ir.Edge, follow ir.Block) {
+	backward := func(e ir.Edge) bool { return l.sites[l.f.To(e)].loop != noScope }
+	if !backward(yes) && (backward(no) || l.inline(no) || l.f.To(yes) == follow && !l.inline(yes)) {
+		yes, no = no, yes
+	}
+	if l.inline(yes) {
+		l.ifElse(yes, no, follow)
+	} else {
+		l.ifThen(yes, no, follow)
+	}
+	l.scopes[*dense.Last(l.fixed)].staysIf = true
 }
 
 // needsCopies guesses whether e will be left with something to copy.

@@ -13,7 +13,6 @@ import (
 // scope's id, and an instruction that opens, divides or ends a scope has that id in Bits.
 type emitter struct {
 	*allocator
-	options Options
 	code    wasm.Code
 	states  []scopeState // by scope
 	types   []wasm.ValType
@@ -23,8 +22,8 @@ type emitter struct {
 // manyResults stands for the type of a function with several results. No other scope has it.
 const manyResults = ^wasm.BlockType(0)
 
-func (e *emitter) emit(a *allocator, fn *wasm.Func, options Options) {
-	e.allocator, e.options = a, options
+func (e *emitter) emit(a *allocator, fn *wasm.Func) {
+	e.allocator = a
 	e.code.Reset()
 	clear(e.catches)
 	e.setResults()
@@ -34,7 +33,7 @@ func (e *emitter) emit(a *allocator, fn *wasm.Func, options Options) {
 	e.tidy()
 	e.resolveLabels()
 	e.declareLocals(fn)
-	e.code.Store(fn, options.KeepPositions)
+	e.code.Store(fn, e.options.KeepPositions)
 }
 
 func (e *emitter) setResults() {

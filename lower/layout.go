@@ -21,14 +21,15 @@ const (
 // them. The opener of a block or a try has no node: it floats, and goes as late
 // as its branches and their operands allow.
 type layout struct {
-	f      *ir.Func
-	order  order
-	uses   []uint32
-	exit   ir.Block
-	nodes  []node
-	scopes []scope
-	sites  []site     // by block
-	blocks []ir.Block // as laid out
+	f       *ir.Func
+	options Options
+	order   order
+	uses    []uint32
+	exit    ir.Block
+	nodes   []node
+	scopes  []scope
+	sites   []site     // by block
+	blocks  []ir.Block // as laid out
 	// firstSplit is the first block that structuring put on an edge. Dominators do not know these.
 	firstSplit ir.Block
 
@@ -78,6 +79,7 @@ type scope struct {
 	delegates  bool     // a try with no clauses, that hands exceptions to pad's
 	backEdges  uint32   // of a loop: how many are still to come
 	liveArm    bool
+	staysIf    bool // even if it only holds a br
 	result     wasm.BlockType
 }
 

@@ -20,6 +20,8 @@ type Options struct {
 	ShareConstants bool
 	// ShortConstants computes floats and vectors from shorter constants.
 	ShortConstants bool
+	// ForSpeed spends bytes on forms that engines run faster.
+	ForSpeed bool
 	// Thorough lowers some functions twice and keeps the shorter result.
 	Thorough bool
 	// KeepPositions asks for wasm.Func.Positions.
@@ -65,7 +67,7 @@ const maxAttempts = 3
 func (l *Lowerer) attempt(f *ir.Func, fn *wasm.Func, options Options) error {
 	for round := 1; round <= maxAttempts; round++ {
 		l.preparer.recount()
-		l.layout.structure(f, &l.preparer)
+		l.layout.structure(f, &l.preparer, options)
 		l.stacker.stackify(&l.layout, &l.preparer)
 		l.allocator.allocate(&l.stacker)
 		if l.allocator.fixStuckEdges(round > 1) {
@@ -74,7 +76,7 @@ func (l *Lowerer) attempt(f *ir.Func, fn *wasm.Func, options Options) error {
 		if l.allocator.assignLocals() > wasm.MaxLocals {
 			return ErrTooManyLocals
 		}
-		l.emitter.emit(&l.allocator, fn, options)
+		l.emitter.emit(&l.allocator, fn)
 		return nil
 	}
 	return errors.New("an edge's copies have no place to go")

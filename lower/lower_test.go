@@ -42,6 +42,6 @@ func lowerLast(t *testing.T, m *ir.Module, options lower.Options) string {
 func TestLower(t *testing.T) {
 	passtest.Each(t, "testdata/*.txt", func(t *testing.T, c *pass.Context, m *ir.Module) string {
 		small := c.Level.ForSize()
-		return lowerLast(t, m, lower.Options{ShareConstants: small, ShortConstants: small, Thorough: small})
+		return lowerLast(t, m, lower.Options{ShareConstants: small, ShortConstants: small, Thorough: small, ForSpeed: c.Level.ForSpeed()})
 	})
 }

@@ -194,11 +194,18 @@ func (s *stacker) canSink(v ir.Value) (sinks, crosses bool) {
 		if effects == 0 {
 			return true, true
 		}
-		if crosses = true; !effects.Commutes(other.effects) && !s.commutesByGlobals(v, other) {
+		if crosses = true; !effects.Commutes(other.effects) && !s.commutesByGlobals(v, other) || s.coversCheck(v, other) {
 			return false, true
 		}
 	}
 	return true, crosses
+}
+
+// coversCheck reports whether the load v spares the later access other its bounds check.
+func (s *stacker) coversCheck(v ir.Value, other effectAt) bool {
+	f, later := s.f, s.nodes[other.at].value
+	return s.options.ForSpeed && s.nodes[other.at].kind == instNode && f.Op(v).Info().Imm == wasm.ImmMemArg &&
+		f.Op(later).Info().Imm == wasm.ImmMemArg && f.Arg(v, 0) == f.Arg(later, 0) && f.Instr(v).Offset() > f.Instr(later).Offset()
 }
 
 // commutesByGlobals reports whether v only reads globals that other does not write.

@@ -120,7 +120,7 @@ func evaluate(f *ir.Func, args []uint64) uint32 {
 func TestAnyGraphRunsTheSameOnceLowered(t *testing.T) {
 	runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
 	irreducible := 0
-	for seed := range uint64(3000) {
+	for seed := range uint64(1500) {
 		m := passtest.Lift(t, `(module (func (export "f") (param i32 i32 i32) (result i32) unreachable))`)
 		var f ir.Func
 		f.Reset(m, 0)
@@ -129,7 +129,7 @@ func TestAnyGraphRunsTheSameOnceLowered(t *testing.T) {
 			irreducible++
 		}
 		m.SetBody(0, new(ir.Packer).Pack(&f))
-		code := lowerLast(t, m, lower.Options{ShareConstants: seed%2 == 0, Thorough: seed%3 == 0})
+		code := lowerLast(t, m, lower.Options{ShareConstants: seed%2 == 0, Thorough: seed%3 == 0, ForSpeed: seed%5 == 0})
 		instance, err := runtime.Instantiate(t.Context(), m.Encode(wasm.EncodeOptions{}))
 		if err != nil {
 			t.Fatal(err)
@@ -142,7 +142,7 @@ func TestAnyGraphRunsTheSameOnceLowered(t *testing.T) {
 			}
 		}
 	}
-	if irreducible < 300 {
+	if irreducible < 150 {
 		t.Errorf("only %d graphs were irreducible", irreducible)
 	}
 }

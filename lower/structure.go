@@ -28,8 +28,8 @@ const (
 )
 
 // structure lays f out by its dominator tree, after Ramsey's method.
-func (l *layout) structure(f *ir.Func, p *preparer) {
-	l.f, l.uses, l.exit = f, p.uses, p.exit
+func (l *layout) structure(f *ir.Func, p *preparer, options Options) {
+	l.f, l.uses, l.exit, l.options = f, p.uses, p.exit, options
 	l.order.find(f, l.exit)
 	l.firstSplit = ir.Block(f.NumBlocks())
 	l.sites = dense.Cleared(l.sites, f.NumBlocks())

@@ -172,7 +172,7 @@ func (e *emitter) closeIf(out []wasm.Instr, end wasm.Instr) []wasm.Instr {
 	} else if out[last].Op != wasm.Br {
 		return append(out, end)
 	}
-	if test := &out[last-1]; test.Op == wasm.If && e.scopes[target].result == 0 && uint64(target) != end.Bits {
+	if test := &out[last-1]; test.Op == wasm.If && e.scopes[target].result == 0 && uint64(target) != end.Bits && !e.scopes[end.Bits].staysIf {
 		*test = wasm.Instr{Op: wasm.BrIf, A: uint32(target), Small: test.Small, Pos: test.Pos}
 		return out[:last]
 	}

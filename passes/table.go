@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"wopt/passes/internal/bounds"
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/compress"
 	"wopt/passes/internal/dedup"
@@ -61,6 +62,7 @@ var (
 	forwardPass   = listed(Pass{Name: "forward", Summary: "replace loads and global reads whose answer is known, and remove dead writes", Func: forward.Run})
 	rereadPass    = listed(Pass{Name: "reread", Summary: "read a global again where that saves a local", Func: forward.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "repeat a cheap value where keeping it would cost more", Func: recompute.Run})
+	boundsPass    = listed(Pass{Name: "bounds", Summary: "order loads so that one bounds check covers several", Func: bounds.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "remove dead code, needless blocks and parameters, and one-way branches", Func: cleanup.Run})
 	directPass    = listed(Pass{Name: "direct", Summary: "call the function in a constant slot of a fixed table directly", Func: direct.Run})
 )
@@ -122,6 +124,7 @@ func Pipeline(s pass.Settings) []Pass {
 	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(true, rereadPass, recomputePass, shortenPass)
+	add(s.Level.ForSpeed(), boundsPass)
 
 	// After lowering.
 	add(true, dedupPass)

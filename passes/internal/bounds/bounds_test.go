@@ -1,0 +1,10 @@
+package bounds_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/bounds"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", bounds.Run) }
