@@ -77,20 +77,24 @@ type Func struct {
 // Reset makes f an empty body for function index of m: an entry block with the
 // function's parameters and no terminator.
 func (f *Func) Reset(m *Module, index wasm.FuncIdx) {
-	f.clear(m, index)
+	size := len(m.Funcs[index].Body)
+	f.clear(m, index, counts{values: size / 4, args: size / 4, blocks: size / 24, edges: size / 16})
 	f.NewBlock(NoBlock)
 	for _, t := range m.FuncType(index).Params {
 		f.SetLocal(f.AddParam(Entry, t), f.NewLocals(1))
 	}
 }
 
-func (f *Func) clear(m *Module, index wasm.FuncIdx) {
+// counts says how much storage a function is expected to need.
+type counts struct{ values, args, blocks, edges int }
+
+func (f *Func) clear(m *Module, index wasm.FuncIdx, n counts) {
 	f.module, f.index = m, index
-	f.values = append(f.values[:0], value{})
-	f.forward = append(f.forward[:0], NoValue)
-	f.blocks = append(f.blocks[:0], block{dead: true})
-	f.edges = append(f.edges[:0], edge{})
-	f.args, f.cases = f.args[:0], f.cases[:0]
+	f.values = append(dense.Reserved(f.values, n.values), value{})
+	f.forward = append(dense.Reserved(f.forward, n.values), NoValue)
+	f.blocks = append(dense.Reserved(f.blocks, n.blocks), block{dead: true})
+	f.edges = append(dense.Reserved(f.edges, n.edges), edge{})
+	f.args, f.cases = dense.Reserved(f.args, n.args), f.cases[:0]
 	f.consts.reset()
 	f.valueLists.Reset()
 	f.edgeLists.Reset()

@@ -39,6 +39,7 @@ func (m *Module) CaughtType() wasm.ValType { return wasm.RefTo(wasm.HeapExn, !m.
 
 // Body is a function's SSA form, packed small, with what callers need to know of it.
 type Body struct {
+	counts  counts
 	packed  []byte
 	calls   []CallSite
 	summary Summary

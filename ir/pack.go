@@ -21,6 +21,7 @@ type Packer struct {
 	block  []Block
 	next   Value
 	pos    uint32
+	counts counts
 }
 
 // The bits that say which fields of an instruction follow.
@@ -38,7 +39,8 @@ const (
 func (p *Packer) Pack(f *Func) Body {
 	f.RemoveUnreachable()
 	p.number(f)
-	p.out, p.pos = p.out[:0], 0
+	p.out, p.pos = dense.Reserved(p.out, 8*int(p.next)), 0
+	p.counts = counts{values: int(p.next), blocks: len(p.layout)}
 	tied := 0
 	if f.tied {
 		tied = 1
@@ -54,6 +56,7 @@ func (p *Packer) Pack(f *Func) Body {
 	}
 	for _, b := range p.layout {
 		p.put(uint64(len(f.Succs(b))))
+		p.counts.edges += len(f.Succs(b))
 		for _, e := range f.Succs(b) {
 			p.put(uint64(p.block[f.To(e)]))
 			for _, arg := range f.EdgeArgs(e) {
@@ -62,7 +65,7 @@ func (p *Packer) Pack(f *Func) Body {
 		}
 	}
 	summary, calls := f.summarize()
-	return Body{packed: slices.Clone(p.out), calls: slices.Clip(calls), summary: summary}
+	return Body{counts: p.counts, packed: slices.Clone(p.out), calls: slices.Clip(calls), summary: summary}
 }
 
 func (p *Packer) number(f *Func) {
@@ -154,6 +157,7 @@ func (p *Packer) putValue(f *Func, v Value) {
 	p.out = binary.AppendVarint(p.out, int64(x.Pos)-int64(p.pos))
 	p.pos = x.Pos
 	p.put(uint64(x.numArgs))
+	p.counts.args += int(x.numArgs)
 	for _, arg := range f.Args(v) {
 		p.put(uint64(p.value[arg]))
 	}

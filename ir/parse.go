@@ -15,7 +15,7 @@ import (
 // Any word can name a block or a value, and a semicolon starts a comment. It
 // does not verify f.
 func (f *Func) Parse(m *Module, index wasm.FuncIdx, text string) error {
-	f.clear(m, index)
+	f.clear(m, index, counts{})
 	p := parser{f: f, values: map[string]Value{}, blocks: map[string]Block{}, types: typesByName(m)}
 	var lines []string
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {

@@ -14,7 +14,7 @@ type unpacker struct {
 
 // Load makes f a copy of the lifted function index of m.
 func (f *Func) Load(m *Module, index wasm.FuncIdx) {
-	f.clear(m, index)
+	f.clear(m, index, m.bodies[index].counts)
 	u := unpacker{f: f, in: m.bodies[index].packed}
 	header := u.get()
 	f.locals, f.tied = Local(header>>1), header&1 != 0

@@ -25,6 +25,7 @@ const manyResults = ^wasm.BlockType(0)
 func (e *emitter) emit(a *allocator, fn *wasm.Func) {
 	e.allocator = a
 	e.code.Reset()
+	e.code.Instrs = dense.Reserved(e.code.Instrs, len(e.items)*2/3)
 	clear(e.catches)
 	e.setResults()
 	for _, it := range e.items {

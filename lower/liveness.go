@@ -65,7 +65,7 @@ func (a *allocator) define(v ir.Value, b blockIndex, at point) {
 // scan finds the definitions, the reads and the blocks among the items.
 func (a *allocator) scan() {
 	f := a.f
-	a.classOf, a.classes = dense.Cleared(a.classOf, f.NumValues()), append(a.classes[:0], class{})
+	a.classOf, a.classes = dense.Cleared(a.classOf, f.NumValues()), append(dense.Reserved(a.classes, len(a.nodes)/6), class{})
 	a.extents = dense.Cleared(a.extents, len(a.blocks))
 	a.marks.Reset(len(a.blocks))
 	a.reads.Reset()

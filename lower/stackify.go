@@ -75,7 +75,7 @@ type openScope struct {
 }
 
 func (s *stacker) stackify(l *layout, p *preparer) {
-	s.layout, s.items = l, s.items[:0]
+	s.layout, s.items = l, dense.Reserved(s.items, 2*len(l.nodes))
 	s.webs = dense.Grown(p.webs.of, l.f.NumValues())
 	s.index()
 	s.cursor = position(len(s.nodes) - 1)

@@ -33,8 +33,8 @@ func (l *layout) structure(f *ir.Func, p *preparer, options Options) {
 	l.order.find(f, l.exit)
 	l.firstSplit = ir.Block(f.NumBlocks())
 	l.sites = dense.Cleared(l.sites, f.NumBlocks())
-	l.nodes, l.blocks, l.closed = append(l.nodes[:0], node{}), l.blocks[:0], l.closed[:0]
-	l.scopes = append(l.scopes[:0], scope{}, scope{op: wasm.Return})
+	l.nodes, l.blocks, l.closed = append(dense.Reserved(l.nodes, numNodes(f)), node{}), l.blocks[:0], l.closed[:0]
+	l.scopes = append(dense.Reserved(l.scopes, len(f.Blocks())/2), scope{}, scope{op: wasm.Return})
 	l.sites[l.exit].label, l.live = functionScope, true
 	l.enter(node{kind: enterNode, block: ir.Entry})
 	l.body(ir.Entry, l.exit)
@@ -54,6 +54,15 @@ func (l *layout) structure(f *ir.Func, p *preparer, options Options) {
 	}
 	l.scopes[functionScope].end = l.add(node{kind: endNode, scope: functionScope, falls: l.live})
 	l.findLimits()
+}
+
+// numNodes estimates how long f's layout is.
+func numNodes(f *ir.Func) int {
+	n := 0
+	for _, b := range f.Blocks() {
+		n += len(f.Insts(b)) + 2
+	}
+	return n
 }
 
 func (l *layout) enter(n node) {

@@ -20,6 +20,15 @@ func Grown[T any](buf []T, n int) []T {
 	return append(buf, make([]T, n-len(buf))...)
 }
 
+// Reserved returns buf emptied, with room for n elements and for some growth.
+// Growing a long slice by append would leave several times its size as garbage.
+func Reserved[T any](buf []T, n int) []T {
+	if n += n / 2; cap(buf) < n {
+		return make([]T, 0, n+n/4)
+	}
+	return buf[:0]
+}
+
 // Pop removes and returns the last element of *stack.
 func Pop[T any](stack *[]T) T {
 	last := len(*stack) - 1
