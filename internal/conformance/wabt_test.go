@@ -59,10 +59,14 @@ func wabt(t *testing.T, tool string, input []byte, args ...string) []byte {
 	return output
 }
 
-// essence encodes what wabt keeps of m: not its names, nor its exports' order.
+// essence encodes what wabt keeps of m: not its names, the order of its
+// exports or the places of its custom sections.
 func essence(t *testing.T, m *wasm.Module) []byte {
 	if _, err := canonical(m); err != nil {
 		t.Fatal(err)
+	}
+	for i := range m.Customs {
+		m.Customs[i].After = wasm.DataSection
 	}
 	slices.SortFunc(m.Exports, func(a, b wasm.Export) int { return strings.Compare(a.Name, b.Name) })
 	return m.Encode(wasm.EncodeOptions{})
