@@ -11,11 +11,15 @@ type Usage struct {
 	Calls int
 	// Escapes says that it can also be called from outside, or through a reference.
 	Escapes bool
-	// InLoop says that one of those calls is in a loop.
-	InLoop bool
+	// Depth guesses how many loops are running when it is called, up to MaxDepth.
+	// Recursion counts as a loop, and so does being in a table.
+	Depth int
 	// CallsItself says that one of them is its own.
 	CallsItself bool
 }
+
+// MaxDepth bounds Usage.Depth.
+const MaxDepth = 2
 
 // Live reports whether the function can run at all.
 func (u Usage) Live() bool { return u.Escapes || u.Calls > 0 }
@@ -49,8 +53,39 @@ func (m *Module) CountCalls() {
 		for _, site := range m.Calls(caller) {
 			usage := reach(site.Callee)
 			usage.Calls++
-			usage.InLoop = usage.InLoop || site.InLoop
 			usage.CallsItself = usage.CallsItself || site.Callee == caller
+		}
+	}
+	m.measureDepths()
+}
+
+func (m *Module) measureDepths() {
+	var work []wasm.FuncIdx
+	raise := func(f wasm.FuncIdx, depth int) {
+		if depth = min(depth, MaxDepth); depth > m.usage[f].Depth {
+			m.usage[f].Depth, work = depth, append(work, f)
+		}
+	}
+	for f := range wasm.FuncIdx(len(m.usage)) {
+		if m.usage[f].Live() {
+			work = append(work, f)
+		}
+	}
+	for _, elem := range m.Elems {
+		for _, item := range elem.Items {
+			if item[0].Op == wasm.RefFunc {
+				raise(item[0].Func(), 1)
+			}
+		}
+	}
+	for len(work) > 0 {
+		caller := dense.Pop(&work)
+		for _, site := range m.Calls(caller) {
+			if depth := m.usage[caller].Depth; site.InLoop || site.Callee == caller {
+				raise(site.Callee, depth+1)
+			} else {
+				raise(site.Callee, depth)
+			}
 		}
 	}
 }

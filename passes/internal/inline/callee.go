@@ -26,7 +26,10 @@ type callee struct {
 	values trial.Values
 	copied []bool    // by block
 	only   []ir.Edge // by block: the one edge that it can take, if known
-	slow   ir.Edge   // if only an early exit is copied: the edge that makes the call after all
+	sizes  []int     // by block: the bytes left of it
+
+	paths []pathFacts // by block
+	saved ir.Value    // if only fast paths are copied: the read of a global that they write
 }
 
 func (c *callee) load(m *ir.Module, index wasm.FuncIdx) {
@@ -40,7 +43,8 @@ func (c *callee) load(m *ir.Module, index wasm.FuncIdx) {
 // It returns the bytes by which inlining would grow f.
 func (c *callee) specialize(f *ir.Func, call ir.Value) (growth int) {
 	c.values.Reset(&c.Func)
-	c.copied, c.only, c.slow = dense.Cleared(c.copied, c.NumBlocks()), dense.Cleared(c.only, c.NumBlocks()), ir.NoEdge
+	c.copied, c.only, c.saved = dense.Cleared(c.copied, c.NumBlocks()), dense.Cleared(c.only, c.NumBlocks()), ir.NoValue
+	c.sizes = dense.Cleared(c.sizes, c.NumBlocks())
 	// In an irreducible graph one sweep could miss a block that only a later one leads to.
 	if !c.Loops().Irreducible() {
 		for i, arg := range f.Args(call) {
@@ -53,7 +57,8 @@ func (c *callee) specialize(f *ir.Func, call ir.Value) (growth int) {
 	returns := 0
 	for _, b := range c.Blocks() {
 		if c.copied[b] = c.copied[b] || c.Loops().Irreducible(); c.copied[b] {
-			growth += c.visit(b)
+			c.sizes[b] = c.visit(b)
+			growth += c.sizes[b]
 			if c.TermOp(b) == wasm.Return {
 				returns++
 			}
@@ -126,57 +131,4 @@ func (c *callee) argumentBytes(f *ir.Func, call ir.Value) (size int) {
 		}
 	}
 	return size
-}
-
-// keepEarlyExit narrows the copy to a first test and the short path from it to
-// a return, and returns their bytes. The other path makes the call, which
-// repeats the test, so nothing before the test may change any state.
-func (c *callee) keepEarlyExit(limit int) (size int, ok bool) {
-	head := ir.Entry
-	clear(c.copied)
-	for {
-		if c.copied[head] || c.Loops().Of(head) != ir.NoBlock || slices.ContainsFunc(c.Insts(head), c.unrepeatable) {
-			return 0, false
-		}
-		if c.copied[head] = true; c.only[head] == ir.NoEdge {
-			break
-		}
-		size += c.bodySize(head)
-		head = c.To(c.only[head])
-	}
-	if c.TermOp(head) != wasm.BrIf {
-		return 0, false
-	}
-	size += c.BlockSize(head) + blockBytes + branchBytes
-	for side, e := range c.Succs(head) {
-		if exit, ok := c.exitSize(c.To(e), limit-size); ok {
-			for b := c.To(e); b != ir.NoBlock; b = c.To(c.only[b]) {
-				c.copied[b] = true
-			}
-			c.slow = c.Succs(head)[1-side]
-			return size + exit, true
-		}
-	}
-	return 0, false
-}
-
-func (c *callee) unrepeatable(v ir.Value) bool {
-	return c.Effects(v)&(wasm.Observable&^wasm.AnyTrap) != 0
-}
-
-func (c *callee) bodySize(b ir.Block) (size int) {
-	for _, v := range c.Insts(b) {
-		size += c.InstSize(v)
-	}
-	return size
-}
-
-// exitSize returns the bytes of the straight path from b to a return, if there is one within limit.
-func (c *callee) exitSize(b ir.Block, limit int) (size int, ok bool) {
-	for ; b != ir.NoBlock && size <= limit; b = c.To(c.only[b]) {
-		if size += 1 + c.bodySize(b); c.TermOp(b) == wasm.Return {
-			return size, size <= limit
-		}
-	}
-	return 0, false
 }

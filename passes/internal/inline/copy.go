@@ -24,13 +24,14 @@ type copier struct {
 	block  []ir.Block
 	locals ir.Local // added to each of the callee's
 	exits  []ir.Edge
+	slow   ir.Block
 	args   []ir.Value
 }
 
 // inline ends the site's block with a copy of the callee. Unless the call is a
 // tail call, it returns an empty block in which the call's results are defined.
 func (c *copier) inline(f *ir.Func, callee *callee, s site) ir.Block {
-	c.site, c.f, c.callee, c.exits = s, f, callee, c.exits[:0]
+	c.site, c.f, c.callee, c.exits, c.slow = s, f, callee, c.exits[:0], ir.NoBlock
 	c.value, c.block = dense.Cleared(c.value, callee.NumValues()), dense.Cleared(c.block, callee.NumBlocks())
 	c.locals = f.NewLocals(int(callee.NewLocals(0)-1)) - 1
 	c.makeBlocks()
@@ -38,6 +39,9 @@ func (c *copier) inline(f *ir.Func, callee *callee, s site) ir.Block {
 		if callee.copied[b] {
 			c.terminator(b, c.insts(b))
 		}
+	}
+	if c.slow != ir.NoBlock {
+		c.slowPath()
 	}
 	if s.tail {
 		return ir.NoBlock
@@ -167,17 +171,29 @@ func (c *copier) terminator(b, at ir.Block) {
 	}
 }
 
+// edge copies e. If its target is not copied, it leads to the call itself.
 func (c *copier) edge(e ir.Edge, at ir.Block) {
 	f, to := c.f, c.callee.To(e)
-	if e != c.callee.slow {
+	if c.callee.copied[to] {
 		f.AddEdge(at, c.block[to], c.mapped(c.callee.EdgeArgs(e))...)
 		return
 	}
-	slow := f.NewBlock(at)
-	f.AddEdge(at, slow)
+	if c.slow == ir.NoBlock {
+		c.slow = f.NewBlock(at)
+	}
+	f.AddEdge(at, c.slow)
+}
+
+func (c *copier) slowPath() {
+	f := c.f
+	if saved := c.callee.saved; saved != ir.NoValue {
+		restore := c.callee.Instr(saved)
+		restore.Op = wasm.GlobalSet
+		f.Emit(c.slow, restore, 0, c.value[saved])
+	}
 	in := f.Instr(c.call)
 	in.Op = wasm.ReturnCall
-	c.leaveBy(slow, in, append(c.args[:0], f.Args(c.call)...))
+	c.leaveBy(c.slow, in, append(c.args[:0], f.Args(c.call)...))
 }
 
 // throwsOut reports whether an exception from the terminator of b leaves the callee.

@@ -2,6 +2,7 @@ package inline
 
 import (
 	"fmt"
+	"math"
 
 	"wopt/ir"
 	"wopt/wasm"
@@ -21,16 +22,25 @@ const (
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
 	foldable = 60
 
-	// What a call is worth at speed levels, in bytes.
-	callWorth       = 10
-	loopCalleeWorth = 40 // in a function that is itself called in a loop
-	loopWorth       = 150
-	nestWorth       = 250
-	earlyExitBytes  = 40
+	// maxLoopingCallee bounds an only callee with loops that moves into a loop, unless bytes come first.
+	// Engines speed up a function between its calls, and give its loops registers of their own.
+	maxLoopingCallee = 400
+
+	// At speed levels, callWorth is what a call that runs once is worth in bytes,
+	// and allCallsWorth what it is worth to be rid of all calls of a function.
+	// Both grow with the square root of the runs, since those are guesses.
+	callWorth     = 16
+	allCallsWorth = 100
+	maxWorth      = 400
+	// A callee's fast paths alone get fastPathPercent of that, since they may not be taken.
+	fastPathPercent = 100
+	maxFastPaths    = 120
+	leastFastPaths  = 25
+	// turnsPerDepth guesses the calls of a function for each loop that is running.
+	turnsPerDepth = 3
 	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
 	baseGrowth    = 500
 	growthPercent = 30
-	slack         = 0
 )
 
 // verdict is why a call is inlined, or is not.
@@ -47,7 +57,7 @@ const (
 	smaller
 	allCalls
 	faster
-	earlyExit
+	fastPaths
 )
 
 var verdicts = [...]struct{ counter, reason string }{
@@ -60,7 +70,7 @@ var verdicts = [...]struct{ counter, reason string }{
 	smaller:    {"inline/smaller", "inlined: the copy is no larger than the call"},
 	allCalls:   {"inline/all-calls", "inlined: all its copies are smaller than the function and its calls"},
 	faster:     {"inline/faster", "inlined: the call is worth the bytes"},
-	earlyExit:  {"inline/early-exit", "its early exit alone is inlined"},
+	fastPaths:  {"inline/fast-paths", "inlined in part: its short paths, with the call for the others"},
 }
 
 // decide reports whether to inline call. If so, in.callee is ready to be copied.
@@ -102,16 +112,17 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		return pinned, 0
 	}
 	// share is this call's part of what is saved if every call is inlined.
-	share, worth := 0, in.worth(call, at, summary)
+	share, worth := 0, in.worth(call, at, summary, usage)
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0
+	alone := usage.Calls == 1 && share > 0 && (in.w.Level.ForSize() || at.depth == 0 || !summary.HasLoop || summary.Size <= maxLoopingCallee)
 	if usage.Calls == 1 && !alone || in.w.Compressed {
 		share = 0
 	}
 	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)
-	if hopeless && !alone && worth < loopWorth {
+	partWorth := min(worth*fastPathPercent/100, maxFastPaths)
+	if hopeless && !alone && (partWorth < leastFastPaths || in.slow[index]) {
 		return tooLarge, 0
 	}
 	in.callee.load(m, index)
@@ -123,16 +134,17 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		return otherHeat, 0
 	case alone:
 		return onlyCall, growth
-	case growth <= slack:
+	case growth <= 0:
 		return smaller, growth
-	case growth < share+slack:
+	case growth < share:
 		return allCalls, growth
 	case worth > 0 && growth <= share+worth:
 		return faster, growth - share
-	case worth >= loopWorth:
-		if size, ok := in.callee.keepEarlyExit(earlyExitBytes); ok {
-			return earlyExit, size
+	case partWorth >= leastFastPaths:
+		if size, ok := in.callee.keepFastPaths(partWorth); ok {
+			return fastPaths, size
 		}
+		in.slow[index] = true
 	}
 	return tooLarge, 0
 }
@@ -148,20 +160,26 @@ func (in *inliner) mayFold(call ir.Value, worth int) int {
 }
 
 // worth returns the bytes that it is worth to be rid of a call.
-func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary) int {
-	if !in.w.Level.ForSpeed() || at.cold || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
+func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) int {
+	if !in.w.Level.ForSpeed() || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
 		return 0
 	}
 	if count, known := in.w.Profile.At(in.f.Instr(call).Pos); known {
 		return in.measuredWorth(count)
 	}
-	switch {
-	case at.depth > 1:
-		return nestWorth
-	case at.depth == 1:
-		return loopWorth
-	case in.f.Module().Usage(in.f.Index()).InLoop:
-		return loopCalleeWorth
+	heat := at.runs * callsAt(in.f.Module().Usage(in.f.Index()).Depth)
+	bytes := float64(callWorth) * math.Sqrt(heat)
+	if heat > 0 && !usage.Escapes && !usage.CallsItself && usage.Calls > 1 {
+		bytes = max(bytes, float64(allCallsWorth)*math.Sqrt(callsAt(usage.Depth))/float64(usage.Calls))
 	}
-	return callWorth
+	return int(min(bytes, float64(maxWorth)))
+}
+
+// callsAt guesses how often a function at the given Usage.Depth is called.
+func callsAt(depth int) float64 {
+	calls := 1.0
+	for range depth {
+		calls *= float64(turnsPerDepth)
+	}
+	return calls
 }

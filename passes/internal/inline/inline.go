@@ -39,6 +39,8 @@ type inliner struct {
 	size, grown int // of f at first, and what inlining for speed has added
 	callee      callee
 	copier      copier
+	guess       frequencies
+	slow        map[wasm.FuncIdx]bool // callees found to have no fast path
 }
 
 // place is a block that holds a direct call.
@@ -46,24 +48,29 @@ type place struct {
 	block ir.Block
 	depth int     // of loops
 	count float32 // from a profile: how often it ran
-	cold  bool    // it ends in a trap or a throw
+	runs  float64 // a guess, for each call of the function
 }
 
 func isDirectCall(op wasm.Op) bool { return op == wasm.Call || op == wasm.ReturnCall }
 
-// findSites lists the blocks with calls, the most often run or the most deeply nested first: they get first claim on the budget.
+// findSites lists the blocks with calls, the busiest first: they get first claim on the budget.
 func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
 	in.w, in.f, in.blocks = w, f, in.blocks[:0]
 	isCall := func(v ir.Value) bool { return isDirectCall(f.Op(v)) && f.Module().Lifted(f.Instr(v).Func()) }
 	for _, b := range f.Blocks() {
 		if isCall(f.Term(b)) || slices.ContainsFunc(f.Insts(b), isCall) {
-			op := f.TermOp(b)
-			in.blocks = append(in.blocks, place{b, f.Loops().Depth(b), in.countOf(b), op == wasm.Unreachable || op == wasm.Throw || op == wasm.ThrowRef})
+			in.blocks = append(in.blocks, place{block: b, depth: f.Loops().Depth(b), count: in.countOf(b)})
 		}
 	}
-	slices.SortStableFunc(in.blocks, func(a, b place) int { return cmp.Or(cmp.Compare(b.count, a.count), b.depth-a.depth) })
+	if len(in.blocks) > 0 && w.Level.ForSpeed() {
+		in.guess.estimate(f)
+		for i := range in.blocks {
+			in.blocks[i].runs = in.guess.runs[in.blocks[i].block]
+		}
+		slices.SortStableFunc(in.blocks, func(a, b place) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(b.runs, a.runs)) })
+	}
 	in.size, in.grown = f.Module().Summary(f.Index()).Size, 0
-	in.callee.loaded = false
+	in.callee.loaded, in.slow = false, map[wasm.FuncIdx]bool{}
 	return len(in.blocks) > 0
 }
 
