@@ -115,6 +115,15 @@ func TestUnknownNamesAreRefused(t *testing.T) {
 	}
 }
 
+func TestTrainingInputsRepeat(t *testing.T) {
+	for _, name := range []string{"c-image", "c-lexer", "c-sqlite", "go-flate", "rust-regex", "zig-json"} {
+		train := trainingFor(&module{name: name})
+		if first := string(train(newTrainer())); len(first) < 500 || first != string(train(newTrainer())) {
+			t.Errorf("the input for %s is short, or differs from one run to the next", name)
+		}
+	}
+}
+
 func TestShapesAreValid(t *testing.T) {
 	for _, shape := range shapes {
 		binary, err := shapeModule(shape.fields(10))

@@ -145,6 +145,9 @@ func (p *profiler) warn(m *machine.Machine, what string, r machine.Result) {
 
 // functions returns the counts in their stored form.
 func (p *profiler) functions() (funcs []profile.Func) {
+	if p.program == nil {
+		return nil
+	}
 	for f := range p.a.Funcs {
 		first, end := p.program.FirstBlock[f], p.program.FirstBlock[f+1]
 		if first == end || p.counts[first] == 0 {

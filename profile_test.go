@@ -1,0 +1,168 @@
+package wopt_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"wopt"
+	"wopt/check"
+	"wopt/internal/gen"
+	"wopt/internal/input"
+	"wopt/internal/profile"
+	"wopt/internal/section"
+	"wopt/wasm"
+)
+
+// twoJobs has two exports of one shape. Each is a long loop of repeated code, with a division and calls.
+func twoJobs(t *testing.T) []byte {
+	t.Helper()
+	job := func(name string, divisor int) string {
+		var body strings.Builder
+		for i := range 40 {
+			fmt.Fprintf(&body, `(i32.store offset=8 (local.get $n) (i32.xor (i32.rotl (i32.load offset=%d (local.get $n))
+			  (i32.load8_u offset=3 (global.get $p))) (i32.clz (i32.load16_s offset=300 (global.get $p)))))
+			  (global.set $p (i32.load8_u (i32.const %d)))`, 100*divisor, i)
+		}
+		return fmt.Sprintf(`(func $%[1]s (export "%[1]s") (param $n i32) (loop $again %[2]s
+		  (call $helper (i32.div_u (local.get $n) (i32.const %[3]d))) (call $helper (local.get $n))
+		  (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))`, name, &body, divisor)
+	}
+	helper := `(func $helper (param i32) (i64.store (local.get 0) (i64.mul (i64.load offset=64 (local.get 0))
+	  (i64.popcnt (i64.sub (i64.load offset=128 (local.get 0)) (i64.load offset=256 (local.get 0)))))))`
+	source := `(module (memory (export "memory") 1) (global $p (export "p") (mut i32) (i32.const 0))` + helper + job("a", 7) + job("b", 11) + `)`
+	binary, err := input.Binary([]byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return binary
+}
+
+func profileOf(t *testing.T, module []byte, export string) []byte {
+	t.Helper()
+	run := check.Run{Calls: []check.Call{{Export: export, Args: []check.Value{"1000"}}}}
+	data, warnings, err := check.Profile(t.Context(), module, check.Options{Scenario: &check.Scenario{Runs: []check.Run{run}}})
+	if err != nil || warnings != nil {
+		t.Fatal(err, warnings)
+	}
+	return data
+}
+
+// opsOf counts each op in an exported function.
+func opsOf(t *testing.T, m *wasm.Module, export string) map[wasm.Op]int {
+	t.Helper()
+	var code wasm.Code
+	index := m.Exports[slices.IndexFunc(m.Exports, func(e wasm.Export) bool { return e.Name == export })].Index
+	if err := code.Decode(&m.Funcs[index]); err != nil {
+		t.Fatal(err)
+	}
+	ops := map[wasm.Op]int{}
+	for _, in := range code.Instrs {
+		ops[in.Op]++
+	}
+	return ops
+}
+
+func TestProfileMakesHotCodeFastAndColdCodeSmall(t *testing.T) {
+	module := twoJobs(t)
+	for hot, cold := range map[string]string{"a": "b", "b": "a"} {
+		m := optimize(t, module, wopt.Options{Level: wopt.Os, Profile: profileOf(t, module, hot)}).Modules[0].Module
+		if ops := opsOf(t, m, hot); ops[wasm.Call] > 0 || ops[wasm.I32DivU] > 0 {
+			t.Errorf("the hot %s has %d calls and %d divisions", hot, ops[wasm.Call], ops[wasm.I32DivU])
+		}
+		if ops := opsOf(t, m, cold); ops[wasm.I32Rotl] > 1 || ops[wasm.I64Popcnt] > 0 {
+			t.Errorf("the cold %s keeps %d repeats, and has %d copies of the helper", cold, ops[wasm.I32Rotl], ops[wasm.I64Popcnt])
+		}
+	}
+}
+
+func TestProfileIsReadAsPeopleSaveIt(t *testing.T) {
+	module := twoJobs(t)
+	clean := profileOf(t, module, "a")
+	want := optimize(t, module, wopt.Options{Level: wopt.Os, Profile: clean}).Output
+	saved := append([]byte("\ufeff"), bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n\r\n"))...)
+	if got := optimize(t, module, wopt.Options{Level: wopt.Os, Profile: saved}).Output; !bytes.Equal(got, want) {
+		t.Error("a byte-order mark and CRLF change the output")
+	}
+	// A custom section at the front moves all code.
+	moved := append(section.AppendCustom(slices.Clone(module[:8]), ".debug_str", make([]byte, 999)), module[8:]...)
+	if got := optimize(t, moved, wopt.Options{Level: wopt.Os, Profile: clean}).Output; !bytes.Equal(got, want) {
+		t.Error("a custom section changes the output")
+	}
+}
+
+func TestBadProfilesAreRefused(t *testing.T) {
+	module := twoJobs(t)
+	with := func(functions string) string {
+		return fmt.Sprintf(`{"version": 1, "module": %q, "functions": [%s]}`, profile.Identity(module), functions)
+	}
+	good := with(`{"index": 0, "calls": 1, "blocks": [[2, 5]]}`)
+	optimize(t, module, wopt.Options{Profile: []byte(good)})
+	for _, test := range []struct{ file, want string }{
+		{"", "unexpected end"},
+		{good[:len(good)-1], "line 1: unexpected end"},
+		{good + good, "after top-level value"},
+		{`{"version": 2}`, "version 2"},
+		{`{"version": 1, "runs": []}`, `unknown field "runs"`},
+		{with(""), `needs "module" and "functions"`},
+		{strings.Replace(good, "sha256:", "sha256:0", 1), "another module"},
+		{with(`{"index": 3, "calls": 1}`), "no function 3"},
+		{with(`{"index": 1, "calls": 1}, {"index": 1, "calls": 1}`), "function 1 is out of order"},
+		{with(`{"index": 0, "calls": -1}`), "cannot hold this number"},
+		{with(`{"index": 0, "calls": 0}`), "every count is zero"},
+		{with(`{"index": 0, "calls": 1, "blocks": [[2]]}`), "[offset, count]"},
+		{with(`{"index": 0, "calls": 1, "blocks": [[1, 5]]}`), "offset 1"},
+		{with(`{"index": 0, "calls": 1, "blocks": [[2, 5], [0, 5]]}`), "offset 0"},
+		{with(`{"index": 0, "calls": 1, "blocks": [[4000000000, 5]]}`), "offset 4000000000"},
+	} {
+		_, err := wopt.Optimize(t.Context(), module, wopt.Options{Profile: []byte(test.file)})
+		if _, ok := errors.AsType[*wopt.ProfileError](err); !ok || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", test.file, err, test.want)
+		}
+	}
+}
+
+// inventProfile returns counts that no run could give.
+func inventProfile(t *testing.T, module []byte, r *rand.Rand) []byte {
+	t.Helper()
+	m, err := wasm.Decode(module)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := profile.New(module)
+	var code wasm.Code
+	for f := m.NumImports(wasm.FuncSpace); f < len(m.Funcs); f++ {
+		if err := code.Decode(&m.Funcs[f]); err != nil {
+			t.Fatal(err)
+		}
+		most := uint64(1) << (r.IntN(2) * 62)
+		fn := profile.Func{Index: uint32(f), Calls: 1 + r.Uint64N(most)}
+		for _, in := range code.Instrs[1:] {
+			if r.IntN(8) == 0 {
+				fn.Blocks = append(fn.Blocks, profile.Block{Offset: in.Pos - m.Funcs[f].Offset, Count: r.Uint64N(most) >> (r.IntN(3) * 32)})
+			}
+		}
+		file.Functions = append(file.Functions, fn)
+	}
+	return file.Encode()
+}
+
+func TestNoProfileChangesBehaviour(t *testing.T) {
+	for seed := range uint64(60) {
+		module := gen.Module(seed, gen.Runnable).Encode(wasm.EncodeOptions{})
+		o := wopt.Options{Level: []wopt.Level{wopt.O2, wopt.O3, wopt.Os, wopt.Oz}[seed%4], VerifyIR: true, Workers: 1}
+		o.Profile = inventProfile(t, module, rand.New(rand.NewPCG(seed, 0)))
+		output := optimize(t, module, o).Output
+		report, err := check.Compare(t.Context(), module, output, check.Options{Effort: check.Quick, Optimized: true, Calls: 30})
+		if err != nil || report.Verdict == check.Different {
+			t.Errorf("seed %d: %v %v", seed, err, report)
+		}
+		if o.Workers = 3; !bytes.Equal(optimize(t, module, o).Output, output) {
+			t.Errorf("seed %d: the output depends on the number of workers", seed)
+		}
+	}
+}
