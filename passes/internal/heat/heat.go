@@ -28,7 +28,7 @@ func (w Weight) Of(s Site) float32 {
 	if w.Once && !s.InLoop {
 		return w.Scale * s.heat() / discount
 	}
-	return w.Scale * s.heat()
+	return float32(w.Scale * s.heat())
 }
 
 // Funcs returns a weight for each function.
@@ -39,9 +39,9 @@ func Funcs(c *pass.Context, m *wasm.Module) ([]Weight, error) {
 		s.nesting.Find(code)
 		b := &bodies[f]
 		for i, site := range s.Sites(code, &s.nesting) {
-			b.heat += float64(site.heat())
+			b.heat, b.loops = b.heat+float64(site.heat()), b.loops || site.InLoop
 			if in := &code.Instrs[i]; site.Runs > 0 && (in.Op == wasm.Call || in.Op == wasm.ReturnCall) {
-				b.calls = append(b.calls, call{in.Func(), site.Runs, site.InLoop})
+				b.calls = append(b.calls, call{in.Func(), site})
 			}
 		}
 		b.instrs = len(code.Instrs)
@@ -63,7 +63,28 @@ func Funcs(c *pass.Context, m *wasm.Module) ([]Weight, error) {
 			weights[f] = Weight{float32(entries[f] * instrs / total), once}
 		}
 	}
+	inherit(weights, bodies)
 	return weights, nil
+}
+
+// inherit makes each small function without loops as hot as its calls together.
+// Code is then no cooler for having been moved into such a function.
+func inherit(weights []Weight, bodies []body) {
+	const smallBody, steps = 140, 3
+	sums := make([]float32, len(bodies))
+	for range steps {
+		clear(sums)
+		for f, b := range bodies {
+			for _, c := range b.calls {
+				sums[c.callee] += weights[f].Of(c.Site)
+			}
+		}
+		for f, b := range bodies {
+			if b.instrs <= smallBody && !b.loops && sums[f] > weights[f].Of(Site{Runs: 1}) {
+				weights[f] = Weight{Scale: sums[f]}
+			}
+		}
+	}
 }
 
 type scratch struct {
@@ -75,12 +96,12 @@ type body struct {
 	calls  []call
 	heat   float64 // of all its instructions
 	instrs int
+	loops  bool
 }
 
 type call struct {
 	callee wasm.FuncIdx
-	runs   float32
-	inLoop bool
+	Site
 }
 
 // roots gives one call to each function that is named outside the code.
@@ -109,7 +130,7 @@ func propagate(roots []float64, bodies []body) []float64 {
 			root := math.Sqrt(entries[f])
 			damped := root * math.Sqrt(root)
 			for _, c := range b.calls {
-				next[c.callee] += float64(damped * float64(c.runs))
+				next[c.callee] += float64(damped * float64(c.Runs))
 			}
 		}
 		entries, next = next, entries
@@ -144,7 +165,7 @@ func calledOnce(m *wasm.Module, bodies []body) []bool {
 		f := dense.Pop(&ready)
 		once[f] = true
 		for _, c := range bodies[f].calls {
-			if c.inLoop {
+			if c.InLoop {
 				continue
 			}
 			if unsettled[c.callee]--; unsettled[c.callee] == 0 {
