@@ -130,7 +130,13 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, dedupPass)
 	add(s.Compressed, sweepPass, orderPass, localsPass)
 	add(true, packPass, sweepPass)
-	add(s.Level.ForSize() && !s.Compressed, mergePass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
+
+	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
+	raw := s.Level.ForSize() && !s.Compressed
+	add(raw, mergePass, sweepPass, outlinePass)
+	add(raw, signaturesPass, callsPass, inlinePass.then(cleanupPass), forwardPass, simplifyPass, tailsPass.then(cleanupPass))
+	add(raw, rereadPass, recomputePass, shortenPass)
+	add(raw, dedupPass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 
 	return steps

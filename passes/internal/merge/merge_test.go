@@ -72,3 +72,5 @@ func TestLeavesAlone(t *testing.T) {
 	pinned := pass.Settings{Level: pass.Oz, Pinned: func(fn *wasm.Func) bool { return fn.Name == "b" }}
 	codetest.Cases(t, pinned, []codetest.Case{{Name: "pinned", Before: pair(`i32.const 1`+long, `i32.const 2`+long)}}, merge.Run)
 }
+
+func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, 45, merge.Run) }

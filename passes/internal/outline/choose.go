@@ -61,17 +61,20 @@ func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
 	return c
 }
 
+const choiceRounds, dampedRounds = 7, 4
+
 // choose returns the calls to make, by rising place.
 func (c *chooser) choose() []option {
 	for round := range choiceRounds {
 		c.quote()
 		c.parse()
+		// Early counts are averaged with the old guess, so that close rivals do not both starve.
 		keep := float32(0.5)
-		if round >= choiceRounds-3 {
+		if round >= dampedRounds {
 			keep = 0
 		}
 		for i, uses := range c.uses {
-			c.expected[i] = keep*c.expected[i] + (1-keep)*float32(uses)
+			c.expected[i] = float32(keep*c.expected[i]) + float32((1-keep)*float32(uses))
 		}
 		c.calls.admit(c.uses)
 	}

@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"wopt/passes/internal/heat"
 	"wopt/passes/internal/stackcode"
@@ -26,6 +27,9 @@ import (
 
 const (
 	maxLength    = 128 // instructions in a run; later rounds join the calls that replace longer ones
+	maxRounds    = 4
+	maxSpills    = 3 // locals that may come back through globals
+	namePrefix   = "outlined code "
 	maxParams    = 16
 	shortCall    = 2 // bytes of a call with a one-byte index
 	funcOverhead = 4 // bytes of a function's type, size, locals and end
@@ -34,7 +38,7 @@ const (
 // Run outlines the repeated code of m.
 func Run(c *pass.Context, m *wasm.Module) error {
 	o := &outliner{c: c, m: m, types: stackcode.NewFuncTypes(m), spillGlobals: map[spillKey]wasm.GlobalIdx{}}
-	o.maxResults = 1
+	o.maxResults, o.made = 1, lastNumber(m)
 	if c.Features.Has(wasm.FeatureMultiValue) {
 		o.maxResults = 4
 	}
@@ -42,12 +46,32 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	if o.weights, err = heat.Funcs(c, m); err != nil {
 		return err
 	}
+	// A round that takes a third of the code has met repeats longer than a run.
 	for range maxRounds {
-		if err := o.round(); err != nil {
+		before := codeSize(m)
+		if err := o.round(); err != nil || 3*codeSize(m) >= 2*before {
 			return err
 		}
 	}
 	return nil
+}
+
+func codeSize(m *wasm.Module) (size int) {
+	for i := range m.Funcs {
+		size += len(m.Funcs[i].Body)
+	}
+	return size
+}
+
+// lastNumber returns the highest number in the name of a function that was outlined before.
+func lastNumber(m *wasm.Module) (last int) {
+	for i := range m.Funcs {
+		if number, ok := strings.CutPrefix(m.Funcs[i].Name, namePrefix); ok {
+			n, _ := strconv.Atoi(number)
+			last = max(last, n)
+		}
+	}
+	return last
 }
 
 type outliner struct {
@@ -181,7 +205,7 @@ func (o *outliner) declare(s *stream, r *routine) {
 	o.c.Serial().Count("outline/function")
 	o.made++
 	donor, _ := slices.BinarySearch(s.first, r.places[0]+1)
-	r.fn.Name = stackcode.NameIfNamed(&o.m.Funcs[donor-1], "outlined code "+strconv.Itoa(o.made))
+	r.fn.Name = stackcode.NameIfNamed(&o.m.Funcs[donor-1], namePrefix+strconv.Itoa(o.made))
 
 	returned := r.typesAt(s, r.returned)
 	fit := min(len(returned), o.maxResults-len(r.results))

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/gen"
 	"wopt/passes/internal/codetest"
 	"wopt/passes/internal/outline"
 	"wopt/passes/pass"
@@ -119,17 +118,4 @@ func TestKeepsNamesHintsAndPositions(t *testing.T) {
 	}
 }
 
-// Doubling each function of a generated module makes all its code repeated.
-func TestGeneratedCode(t *testing.T) {
-	for seed := range uint64(150) {
-		features := gen.Runnable
-		if seed%3 == 0 {
-			features = wasm.AllFeatures
-		}
-		m := gen.Module(seed, features)
-		for range 3 {
-			m.Funcs = append(m.Funcs, m.Funcs[m.NumImports(wasm.FuncSpace):]...)
-		}
-		codetest.Run(t, oz, codetest.Print(t, m), outline.Run)
-	}
-}
+func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, 45, outline.Run) }

@@ -97,10 +97,7 @@ type shapeKey struct {
 }
 
 func newScanner(m *wasm.Module, callSizes []uint8) *scanner {
-	bytes := 0
-	for i := range m.Funcs {
-		bytes += len(m.Funcs[i].Body)
-	}
+	bytes := codeSize(m)
 	n := bytes/2 + bytes/16 + 1
 	return &scanner{
 		stream: &stream{
