@@ -92,6 +92,13 @@ func (b *bench) hunt(f fault) (cells []string, err error) {
 		return nil, errors.Join(err, fmt.Errorf("the fuzzer printed %q", out))
 	}
 	reduced, err := os.ReadFile(report[1])
+	if err != nil {
+		return nil, err
+	}
+	// The control: without the fault, the same run must pass.
+	_, rest, _ := strings.Cut(string(reduced), ";; wopt ")
+	flags, _, _ := strings.Cut(rest, "\n")
+	_, err = capture(exec.Command(b.wopt, append(strings.Fields(flags), report[1], "-o", filepath.Join(b.scratch, "control.wasm"))...))
 	lines := len(regexp.MustCompile(`(?m)^ *[^;\s]`).FindAll(reduced, -1))
 	return []string{report[2], report[3], fmt.Sprint(lines)}, err
 }

@@ -14,7 +14,7 @@ import (
 // the binary format, at most budget times.
 func Module(m *wasm.Module, budget int, keeps func(binary []byte) bool) *wasm.Module {
 	r := &reducer{best: m, budget: budget, keeps: keeps, refused: map[string]bool{}}
-	r.size = len(m.Encode(wasm.EncodeOptions{}))
+	r.size = sizeOf(m, m.Encode(wasm.EncodeOptions{}))
 	for before := r.size + 1; r.size < before && r.budget > 0; {
 		before = r.size
 		r.removeRoots()
@@ -52,7 +52,8 @@ func (r *reducer) try(edit func(m *wasm.Module)) bool {
 		return false
 	}
 	binary := m.Encode(wasm.EncodeOptions{})
-	if len(binary) >= r.size || r.refused[string(binary)] {
+	size := sizeOf(m, binary)
+	if size >= r.size || r.refused[string(binary)] {
 		return false
 	}
 	r.budget--
@@ -60,8 +61,19 @@ func (r *reducer) try(edit func(m *wasm.Module)) bool {
 		r.refused[string(binary)] = true
 		return false
 	}
-	r.best, r.size = m, len(binary)
+	r.best, r.size = m, size
 	return true
+}
+
+// sizeOf also counts locals, since a run of them takes no more bytes than one.
+func sizeOf(m *wasm.Module, binary []byte) int {
+	size := len(binary)
+	for _, fn := range m.Funcs {
+		for _, run := range fn.Locals {
+			size += int(run.Count)
+		}
+	}
+	return size
 }
 
 func (r *reducer) removeRoots() {
