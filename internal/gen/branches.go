@@ -152,7 +152,7 @@ func (g *generator) switchOn() {
 func (g *generator) correlatedTests() {
 	t := g.intType()
 	x, y, bound := g.operand(t), g.operand(t), g.someInt(bitsOf(t))
-	usual, againstY := pick(g.dice, intCompares...), g.chance(30)
+	usual, againstY := pick(g.dice, intCompares...), g.chance(45)
 	test := func() {
 		switch {
 		case t == wasm.I32 && g.chance(12):

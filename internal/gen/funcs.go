@@ -177,6 +177,9 @@ func (g *generator) plainBody() {
 	if g.plan.size > 0 && g.chance(15) { // an early exit, which can be inlined alone
 		g.guarded(func() { g.push(g.results); g.op(wasm.Return) })
 	}
+	if g.throws() && !g.plan.exported && g.chance(40) {
+		g.guarded(g.throw)
+	}
 	leave := func() {}
 	if g.plan.size > 0 && g.chance(20) {
 		leave = g.enterFrame()

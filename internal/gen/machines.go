@@ -47,7 +47,7 @@ func (g *generator) machine() {
 		return
 	}
 	g.borrow(wasm.I32, func(local wasm.LocalIdx) {
-		s, arms, first := g.someState(local), g.between(2, 5), pick(g.dice, 0, 0, 0, 1, 10, -2)
+		s, arms, first := g.someState(local), g.between(2, 5), pick(g.dice, 0, 0, 1, 1, 10, -2)
 		next := func() { s.set(func() { g.nextState(s, first, arms) }) }
 		s.set(pick(g.dice, g.selector, func() { g.i32(first) }, func() { g.i32(first + g.IntN(arms)) }))
 		g.countDown(func(more func()) { g.machineLoop(s, first, arms, next, more) })
