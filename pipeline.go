@@ -2,6 +2,7 @@ package wopt
 
 import (
 	"io"
+	"sync"
 	"time"
 
 	"wopt/ir"
@@ -37,10 +38,17 @@ type pipeline struct {
 	lifted bool       // the bodies of ssa are there
 	result Result
 	report pipelineReport
+
+	largest  int // the bytes of the largest function
+	mu       sync.Mutex
+	visitors []*visitor
 }
 
 func runPipeline(c *pass.Context, m *wasm.Module, steps []passes.Pass, options pipelineOptions) (*pipelineReport, error) {
 	p := &pipeline{pipelineOptions: options, c: c, m: m}
+	for i := range m.Funcs {
+		p.largest = max(p.largest, len(m.Funcs[i].Body))
+	}
 	visited := false
 	for len(steps) > 0 {
 		n, err := 1, error(nil)
@@ -131,6 +139,10 @@ func (p *pipeline) timed(name string, run func() error) error {
 	start := time.Now()
 	err := blame(name, run)
 	p.result.addTimes([]PassTime{{name, time.Since(start)}})
+	for _, v := range p.visitors {
+		v.largest = p.largest
+		v.expect(0)
+	}
 	if p.explain != nil {
 		writeLines(p.explain, name, p.c.Serial().TakeReasons())
 	}

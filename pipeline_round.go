@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"wopt/internal/dense"
@@ -48,10 +47,7 @@ type outcome struct {
 }
 
 func (p *pipeline) run(r round) error {
-	var (
-		done   atomic.Int64
-		spaces sync.Map
-	)
+	var done atomic.Int64
 	waves := p.waves(r.bottomUp)
 	total := 0
 	for _, wave := range waves {
@@ -61,12 +57,7 @@ func (p *pipeline) run(r round) error {
 	for _, wave := range waves {
 		outcomes = dense.Cleared(outcomes, len(wave))
 		err := p.c.ForEach(len(wave), func(w *pass.Worker, i int) error {
-			v := pass.Scratch[visitor](w)
-			if v.worker == nil {
-				v.worker = w
-				spaces.Store(v, nil)
-			}
-			err := v.visit(p, r, wave[i], &outcomes[i])
+			err := p.visitor(w).visit(p, r, wave[i], &outcomes[i])
 			if p.progress != nil {
 				p.progress(r.name(), int(done.Add(1)), total)
 			}
@@ -79,13 +70,28 @@ func (p *pipeline) run(r round) error {
 			p.commit(r, index, &outcomes[i])
 		}
 	}
-	for key := range spaces.Range {
-		v := key.(*visitor)
+	for _, v := range p.visitors {
 		p.result.addTimes(v.spent.Times)
-		v.worker, v.spent = nil, Result{}
+		v.spent = Result{}
+		v.expect(0)
 	}
 	p.lifted = true
 	return nil
+}
+
+func (p *pipeline) visitor(w *pass.Worker) *visitor {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.visitors, func(v *visitor) bool { return v.worker == w })
+	if i < 0 {
+		i, p.visitors = len(p.visitors), append(p.visitors, &visitor{worker: w})
+	}
+	return p.visitors[i]
+}
+
+// size estimates the bytes of a function, in whichever form it is.
+func (p *pipeline) size(f wasm.FuncIdx) int {
+	return cmp.Or(p.ssa.Summary(f).Size, len(p.m.Funcs[f].Body))
 }
 
 func (p *pipeline) commit(r round, index wasm.FuncIdx, o *outcome) {
@@ -130,9 +136,8 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 			waves[height] = append(waves[height], wasm.FuncIdx(index))
 		}
 	}
-	size := func(f wasm.FuncIdx) int { return cmp.Or(p.ssa.Summary(f).Size, len(p.m.Funcs[f].Body)) }
 	for _, wave := range waves {
-		slices.SortStableFunc(wave, func(a, b wasm.FuncIdx) int { return size(b) - size(a) })
+		slices.SortStableFunc(wave, func(a, b wasm.FuncIdx) int { return p.size(b) - p.size(a) })
 	}
 	return waves
 }

@@ -22,18 +22,34 @@ const (
 	lowerStage = "lower"
 )
 
-// visitor is one worker's storage for taking functions through a round.
-type visitor struct {
-	worker  *pass.Worker
+// storage is what a worker reuses from one function to the next, beside its passes' scratch space.
+type storage struct {
 	f       ir.Func
 	lifter  lift.Lifter
 	packer  ir.Packer
 	lowerer lower.Lowerer
 	input   wasm.Code
+}
+
+// visitor takes functions through a round, on one worker.
+type visitor struct {
+	*storage
+	worker  *pass.Worker
+	largest int // the bytes of the largest function that the storage has held
 
 	stage string // in hand
 	since time.Time
 	spent Result // only its Times
+}
+
+// expect lets go of the worker's storage if it is far more than a function of the given size needs.
+func (v *visitor) expect(size int) {
+	const worthFreeing = 12 << 10
+	if v.largest > worthFreeing && v.largest > 3*size {
+		v.worker.DropScratch()
+		v.storage, v.largest = nil, 0
+	}
+	v.largest = max(v.largest, size)
 }
 
 func (v *visitor) begin(stage string) {
@@ -49,6 +65,8 @@ func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) er
 		v.worker.Settings = p.hot
 		defer func() { v.worker.Settings = usual }()
 	}
+	v.expect(p.size(index))
+	v.storage = pass.Scratch[storage](v.worker)
 	err := blame("", func() error { return v.rewrite(p, r, index, o) })
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		fault.Pass = v.stage

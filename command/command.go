@@ -25,7 +25,7 @@ func Main(plugins ...wopt.Plugin) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the process at once.
 	context.AfterFunc(ctx, stop)
-	c := Command{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Plugins: plugins}
+	c := Command{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Plugins: plugins, ownsProcess: true}
 	os.Exit(c.Run(ctx, os.Args))
 }
 
@@ -36,6 +36,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	Getenv         func(name string) string
 	Plugins        []wopt.Plugin
+
+	ownsProcess bool
 }
 
 // Run runs a command line, which begins with the program's name, and returns the exit code.

@@ -124,7 +124,7 @@ func Pipeline(s pass.Settings) []Pass {
 	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(true, rereadPass, recomputePass, shortenPass)
-	add(s.Level.ForSpeed(), boundsPass)
+	addForSpeed(boundsPass)
 
 	// After lowering.
 	add(true, dedupPass)

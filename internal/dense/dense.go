@@ -5,7 +5,7 @@ package dense
 // Cleared returns n zero elements, in buf's storage if it is large enough.
 func Cleared[T any](buf []T, n int) []T {
 	if cap(buf) < n {
-		return make([]T, n, n+n/4)
+		return make([]T, n, n+n/8)
 	}
 	buf = buf[:n]
 	clear(buf)
@@ -23,8 +23,8 @@ func Grown[T any](buf []T, n int) []T {
 // Reserved returns buf emptied, with room for n elements and for some growth.
 // Growing a long slice by append would leave several times its size as garbage.
 func Reserved[T any](buf []T, n int) []T {
-	if n += n / 2; cap(buf) < n {
-		return make([]T, 0, n+n/4)
+	if n += n / 4; cap(buf) < n {
+		return make([]T, 0, n+n/8)
 	}
 	return buf[:0]
 }

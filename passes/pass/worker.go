@@ -33,6 +33,10 @@ func Scratch[T any](w *Worker) *T {
 	return s
 }
 
+// DropScratch lets go of all that Scratch has returned. The driver calls it
+// between functions, so that a very large one does not cost memory to the end.
+func (w *Worker) DropScratch() { clear(w.scratch) }
+
 // Explain adds a line to the reasons given for the function in hand. Check
 // Explains first where the arguments cost something to make.
 func (w *Worker) Explain(format string, args ...any) {

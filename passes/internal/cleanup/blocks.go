@@ -50,7 +50,7 @@ func (c *cleaner) bypass(b ir.Block) {
 	for len(f.Preds(b)) > 0 {
 		e := *dense.Last(f.Preds(b))
 		for _, arg := range f.EdgeArgs(e) {
-			c.uses[arg]--
+			c.uses[f.Producer(arg)]--
 		}
 		c.args = c.args[:0]
 		for _, arg := range f.EdgeArgs(out) {
@@ -58,12 +58,12 @@ func (c *cleaner) bypass(b ir.Block) {
 				arg = f.EdgeArg(e, f.ParamIndex(arg))
 			}
 			c.args = append(c.args, arg)
-			c.uses[arg]++
+			c.uses[f.Producer(arg)]++
 		}
 		f.Redirect(e, next, c.args...)
 	}
 	for _, arg := range f.EdgeArgs(out) {
-		c.uses[arg]--
+		c.uses[f.Producer(arg)]--
 	}
 	f.SetTerm(b, f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
 	c.uses = dense.Grown(c.uses, f.NumValues())

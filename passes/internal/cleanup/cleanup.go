@@ -8,16 +8,19 @@ import (
 )
 
 type cleaner struct {
-	w *pass.Worker
-	f *ir.Func
+	w     *pass.Worker
+	f     *ir.Func
+	edits uint64 // of f, when it was last left clean
 
-	same   []ir.Value // by parameter: the one value that it is so far taken to hold
-	uses   []uint32   // by value: its uses in live code
-	work   []ir.Value
-	args   []ir.Value
-	edges  []ir.Edge
-	cases  []uint32
-	hashes []hashed
+	same    []ir.Value // by parameter: the one value that it is so far taken to hold
+	uses    []uint32   // by value: its uses in live code
+	doubted []ir.Block // those with a value that may be dead
+	doubts  int        // in the block in hand
+	work    []ir.Value
+	args    []ir.Value
+	edges   []ir.Edge
+	cases   []uint32
+	hashes  []hashed
 }
 
 // maxRounds bounds the times that one clean-up makes room for another.
@@ -26,6 +29,9 @@ const maxRounds = 4
 // Run cleans f up.
 func Run(w *pass.Worker, f *ir.Func) {
 	c := pass.Scratch[cleaner](w)
+	if c.f == f && c.edits == f.Edits() {
+		return // nothing has touched it since
+	}
 	c.w, c.f = w, f
 	c.foldTerminators()
 	for range maxRounds {
@@ -34,6 +40,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 		c.removeDead()
 		c.removeBlocks()
 		if !c.foldTerminators() {
+			c.edits = f.Edits()
 			return
 		}
 	}
