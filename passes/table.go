@@ -22,6 +22,7 @@ import (
 	"wopt/passes/internal/selects"
 	"wopt/passes/internal/signature"
 	"wopt/passes/internal/simplify"
+	"wopt/passes/internal/sink"
 	"wopt/passes/internal/sweep"
 	"wopt/passes/internal/tails"
 	"wopt/passes/internal/thread"
@@ -86,6 +87,7 @@ var (
 	sccpPass     = listed(Pass{Name: "sccp", Summary: "simplify with the constants, bits and ranges that hold round loops", Func: sccp.Run}).then(cleanupPass)
 	narrowPass   = listed(Pass{Name: "narrow", Summary: "drop work on unused bits, and compute in i32 what needs no i64", Func: narrow.Run}).then(cleanupPass)
 	selectsPass  = listed(Pass{Name: "selects", Summary: "write each choice as a branch, a select or a table, by cost", Func: selects.Run}).then(cleanupPass)
+	sinkPass     = listed(Pass{Name: "sink", Summary: "compute a value at its only use, even in a loop, to save a local", Func: sink.Run})
 	dividePass   = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
 	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten})
 )
@@ -123,6 +125,7 @@ func Pipeline(s pass.Settings) []Pass {
 	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
 	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
+	add(s.Level == pass.Oz || s.Profile != nil, sinkPass)
 	add(true, rereadPass, recomputePass, shortenPass)
 	addForSpeed(boundsPass)
 

@@ -42,10 +42,10 @@ func (t *Term) String() string {
 	return fmt.Sprint("v", t.Slot)
 }
 
-var allTypes = flag.Bool("all-types", false, "prove each rule for all of its types, not only the first: this takes a minute or two")
+var complete = flag.Bool("complete", false, "prove each rule for all of its types, not only the first, and the slow ones at full width")
 
 func TestEveryRuleIsProved(t *testing.T) {
-	rules := slices.DeleteFunc(parseAll(), func(r *Rule) bool { return !r.firstType && !*allTypes })
+	rules := slices.DeleteFunc(parseAll(), func(r *Rule) bool { return !r.firstType && !*complete })
 	var questions []string
 	for _, r := range rules {
 		questions = append(questions, question(r, r.pattern))

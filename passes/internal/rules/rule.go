@@ -26,7 +26,8 @@
 //	speed    as always, but only at the speed levels
 //	size     only at the size levels
 //	late     only in the last walk, which runs no other rule
-//	narrow   z3 cannot prove it at full width in time, so it is proved with an i64 of 8 bits or a float of 16
+//	narrow   z3 cannot prove it at full width in time, so it is proved on smaller numbers
+//	slow     as narrow in the quick proofs, but at full width in the complete ones
 package rules
 
 import (
@@ -85,6 +86,7 @@ const (
 	Size
 	Late
 	narrow
+	slow
 )
 
 // Rule rewrites what matches its pattern to its result, if all of its conditions hold.

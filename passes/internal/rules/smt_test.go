@@ -49,7 +49,7 @@ func extend(how string, x string, by int) string {
 // so they did not trap.
 func question(r *Rule, pattern *Term) string {
 	p := &prover{shrink: 1, defined: map[*Term]string{}, names: map[string]bool{}, traps: map[string][]string{}}
-	if r.Flags&narrow != 0 {
+	if r.Flags&narrow != 0 || r.Flags&slow != 0 && !*complete {
 		p.shrink = narrowing(pattern)
 	}
 	for _, arg := range pattern.Args {
@@ -68,12 +68,16 @@ func question(r *Rule, pattern *Term) string {
 	return p.out.String()
 }
 
-// narrowing picks the divisor that leaves a float 16 bits, an i64 eight and an i32 four.
-func narrowing(pattern *Term) int {
-	if t := pattern.Args[0].Type; t == wasm.F32 || t == wasm.F64 {
-		return int(fold.Bits(t)) / 16
+// narrowing picks the divisor that leaves an f64 16 bits or, without floats, an i64 eight.
+func narrowing(t *Term) int {
+	by := 8
+	if t.Type == wasm.F32 || t.Type == wasm.F64 {
+		by = 4
 	}
-	return 8
+	for _, arg := range t.Args {
+		by = min(by, narrowing(arg))
+	}
+	return by
 }
 
 func (p *prover) takeTraps() (zero, overflow string) {
@@ -149,7 +153,7 @@ func (p *prover) query(t *Term) string {
 		return name
 	}
 	operand := width
-	for _, w := range []int{16, 32, 64} {
+	for _, w := range []int{8, 16, 32, 64} {
 		if p.names[fmt.Sprint(v, " is ", w)] {
 			operand = w
 		}

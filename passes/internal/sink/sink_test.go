@@ -1,0 +1,17 @@
+package sink
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/cleanup"
+
+	"wopt/passes/internal/valuetest"
+)
+
+func TestBeforeAndAfter(t *testing.T) { passtest.Run(t, "testdata/*.txt", Run, cleanup.Run) }
+
+func TestRandomFunctions(t *testing.T) {
+	valuetest.Fired(t, valuetest.Random(t, Run),
+		"sink/value")
+}
