@@ -113,7 +113,7 @@ func (p *prover) truncation(name string, in, out int, a string) string {
 	return call("ite", nan, bv(0, out), call("ite", under, bv(least, out), call("ite", over, bv(most, out), exact)))
 }
 
-var exponentBits = map[int]int{8: 4, 16: 5, 32: 8, 64: 11}
+var exponentBits = map[int]int{8: 3, 16: 5, 32: 8, 64: 11}
 
 func floatFormat(width int) string { return fmt.Sprint(exponentBits[width], width-exponentBits[width]) }
 
