@@ -104,6 +104,9 @@ func (s *session) checkFeatures() error {
 func (s *session) conclude() {
 	r := s.report
 	r.Reached = s.coverage(s.reached, nil)
+	if s.Effort == Deep && s.Calls >= 0 && s.compared != nil {
+		r.Changed = new(s.coverage(s.compared, s.changed))
+	}
 	switch {
 	case r.Difference != nil:
 		r.Verdict = Different

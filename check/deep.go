@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"wopt/check/internal/inputs"
-	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
@@ -55,33 +54,66 @@ func selects[I ~uint32](before []wasm.ValType, places []I, after []wasm.ValType)
 type prober struct {
 	*session
 	*inputs.Generator
-	lastSeen    []wasm.FuncIdx // by block: one more than the last function whose direct calls reached it
-	backgrounds []machine.Step // captured states that are quick to set up
-	fuel        uint64         // for one call
+	firstBlock  []uint32
+	successors  [][]uint32
+	lastSeen    []wasm.FuncIdx   // by block: one more than the last function whose direct calls reached it
+	backgrounds []machine.Step   // captured states that are quick to set up
+	returning   [][]machine.Step // by function: some calls that returned
+	fuel        uint64           // for one call
 }
 
 func (s *session) exploreFunctions() error {
-	programs, err := s.instrumented(link.Plain)
-	if err != nil {
-		return err
-	}
-	p := &prober{s, inputs.New(seeded.Mix(s.Seed, 1<<32), programs[sideA], programs[sideB]), make([]wasm.FuncIdx, len(s.reached)), s.watcher.backgrounds(), s.budget.short / 2}
-	defer func() { s.report.Changed = new(s.coverage(p.compared, s.changed)) }()
 	g, err := s.attempt(trial{world: s.world}, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
 		return err
 	}
+	a, b := g.sides[sideA].Program, g.sides[sideB].Program
+	p := &prober{
+		session: s, Generator: inputs.New(seeded.Mix(s.Seed, 1<<32), a, b), firstBlock: b.FirstBlock, successors: b.Successors,
+		lastSeen: make([]wasm.FuncIdx, b.NumBlocks()), backgrounds: s.watcher.backgrounds(),
+		returning: make([][]machine.Step, len(s.b.Funcs)), fuel: s.budget.short / 2,
+	}
 	if g.compiled {
 		p.fuel = min(p.fuel*compilerSpeed, s.budget.retry)
 	}
-	for f := range wasm.FuncIdx(len(s.b.Funcs)) {
-		s.progress("running changed functions", int(f), len(s.b.Funcs))
-		if s.changed(f) && s.comparable(f) {
-			if err := p.probe(f); err != nil {
-				return err
+	const stage = "running changed functions"
+	order := p.order()
+	for i, f := range order {
+		s.progress(stage, i, len(order))
+		if err := p.probe(f); err != nil {
+			return err
+		}
+	}
+	s.progress(stage, len(order), len(order))
+	return nil
+}
+
+// order lists the functions to run, callees first: what gets through a callee helps to get through its callers.
+func (p *prober) order() (order []wasm.FuncIdx) {
+	type visit struct {
+		f       wasm.FuncIdx
+		leaving bool
+	}
+	var stack []visit
+	for f := range slices.Backward(p.b.Funcs) {
+		stack = append(stack, visit{f: wasm.FuncIdx(f)})
+	}
+	var code wasm.Code
+	for entered := make([]bool, len(p.b.Funcs)); len(stack) > 0; {
+		top := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if top.leaving && p.changed(top.f) && p.comparable(top.f) {
+			order = append(order, top.f)
+		}
+		if entered[top.f] || code.Decode(&p.b.Funcs[top.f]) != nil {
+			continue
+		}
+		entered[top.f], stack = true, append(stack, visit{top.f, true})
+		for _, in := range code.Instrs {
+			if in.Op.Info().Imm == wasm.ImmFunc && !entered[in.Func()] {
+				stack = append(stack, visit{f: in.Func()})
 			}
 		}
 	}
-	s.progress("running changed functions", len(s.b.Funcs), len(s.b.Funcs))
-	return nil
+	return order
 }

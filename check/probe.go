@@ -4,17 +4,20 @@ import (
 	"slices"
 
 	"wopt/check/internal/inputs"
-	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
+)
+
+const (
+	keptProbes = 6 // for each block
+	mostWrites = 640
 )
 
 // probing is the search for inputs to one function.
 type probing struct {
 	*prober
 	target     *inputs.Target
-	successors [][]uint32
 	first, end uint32     // its blocks
 	reaching   [][]*probe // from first: the latest calls that ran each block
 	frontier   []uint32   // blocks that ran, and lead to one that has not
@@ -26,11 +29,13 @@ type probe struct {
 	blocks  []uint32      // of the function itself
 	own     []machine.Hit // in those
 	callees []machine.Hit
+	entered []wasm.FuncIdx // callees that some input is known to get through
+	drifted bool           // it reached nothing new
 }
 
 func (p *prober) probe(f wasm.FuncIdx) error {
-	origin, program := &p.b.Funcs[f].Origin, p.programs[link.Plain][sideB]
-	q := &probing{prober: p, successors: program.Successors, first: program.FirstBlock[f], end: program.FirstBlock[f+1]}
+	origin := &p.b.Funcs[f].Origin
+	q := &probing{prober: p, first: p.firstBlock[f], end: p.firstBlock[f+1]}
 	q.reaching = make([][]*probe, q.end-q.first)
 	q.target = &inputs.Target{
 		Target: machine.Target{Kind: machine.Function, Func: f, Origin: origin},
@@ -76,6 +81,9 @@ func (q *probing) next() machine.Step {
 	}
 	block := seeded.Pick(&q.Rand, q.frontier)
 	old := seeded.Pick(&q.Rand, q.reaching[block-q.first])
+	if len(old.entered) > 0 && q.OneIn(5) {
+		return q.Borrow(q.target, old.step, seeded.Pick(&q.Rand, q.returning[seeded.Pick(&q.Rand, old.entered)]))
+	}
 	at, _ := slices.BinarySearch(old.blocks, block)
 	hits := hitsIn(old.own, old.blocks[max(0, at-q.Below(1+q.Below(6)))], block)
 	switch choice := q.Below(8); {
@@ -127,27 +135,48 @@ func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
 			}
 		})
 		// Now and then one that found nothing is kept: it may have got further within a block.
-		const mostWrites = 128
-		drifts := len(step.Writes) < mostWrites && q.OneIn(4) && (g.results[sideB].End == machine.Returned || q.OneIn(8))
-		if b := g.sides[sideB]; isNew || len(newInCallees) > 0 || drifts {
-			hits := append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, callees, 16)...)
-			q.keep(&probe{step, own, sampleHits(&q.Rand, b, own, len(own)), hits})
+		returned, drifted := g.results[sideB].End == machine.Returned, !isNew && len(newInCallees) == 0
+		if drifted && !(q.OneIn(6) && (returned || q.OneIn(4))) || len(step.Writes) > mostWrites {
+			return
 		}
+		b := g.sides[sideB]
+		p := &probe{step: step, blocks: own, own: sampleHits(&q.Rand, b, own, len(own)), drifted: drifted}
+		p.callees = append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, callees, 16)...)
+		if !returned {
+			p.entered = q.passable(append(callees, newInCallees...))
+		} else if ways := &q.returning[q.target.Func]; !drifted && len(*ways) < keptProbes {
+			*ways = append(*ways, step)
+		}
+		q.keep(p)
 	})
 	return isNew, err
 }
 
+// passable returns the functions that start at one of blocks, and are known to return on some input.
+func (q *probing) passable(blocks []uint32) (funcs []wasm.FuncIdx) {
+	for _, block := range blocks {
+		// Imports have no blocks, so the last function that starts here is the one.
+		after, _ := slices.BinarySearch(q.firstBlock, block+1)
+		if q.firstBlock[after-1] == block && len(q.returning[after-1]) > 0 {
+			funcs = append(funcs, wasm.FuncIdx(after-1))
+		}
+	}
+	return funcs
+}
+
 func (q *probing) keep(p *probe) {
-	const kept = 6
 	for _, block := range p.blocks {
 		list := &q.reaching[block-q.first]
 		if len(*list) == 0 {
 			q.frontier = append(q.frontier, block)
 		}
-		if len(*list) < kept {
+		switch i := slices.IndexFunc(*list, func(old *probe) bool { return old.drifted }); {
+		case p.drifted && i >= 0:
+			(*list)[i] = p
+		case len(*list) < keptProbes:
 			*list = append(*list, p)
-		} else {
-			(*list)[1+q.Below(kept-1)] = p
+		default:
+			(*list)[1+q.Below(keptProbes-1)] = p
 		}
 	}
 	q.frontier = slices.DeleteFunc(q.frontier, func(block uint32) bool {

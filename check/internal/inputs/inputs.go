@@ -193,6 +193,25 @@ func (g *Generator) Mutate(t *Target, step machine.Step, aim, all []machine.Hit)
 	return step
 }
 
+// Borrow returns step with the set-up of a call that got through one of t's
+// callees, and with some of that call's arguments.
+func (g *Generator) Borrow(t *Target, step, callee machine.Step) machine.Step {
+	step.Args, step.Pages = slices.Clone(step.Args), max(step.Pages, callee.Pages)
+	step.Writes, step.Globals = slices.Concat(step.Writes, callee.Writes), slices.Concat(step.Globals, callee.Globals)
+	if len(callee.Args) > 0 {
+		arg, oneIn := seeded.Pick(&g.Rand, callee.Args), 1+g.Below(4)
+		for i, typ := range t.Params {
+			if oneIn == 4 && i < len(callee.Args) && !typ.IsRef() {
+				step.Args[i] = callee.Args[i].Fit(typ)
+			} else if typ == wasm.I32 && g.OneIn(oneIn) {
+				step.Args[i] = arg.Fit(typ)
+			}
+		}
+	}
+	Assume(&step)
+	return step
+}
+
 func (g *Generator) changeArg(t *Target, step *machine.Step, i int) {
 	switch typ := t.Params[i]; {
 	case typ.IsRef() || !g.OneIn(4):
