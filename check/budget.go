@@ -22,6 +22,9 @@ type budget struct {
 	compiles uint64 // from this much fuel on, the compiler is worth its set-up
 }
 
+// smallCode is the size below which setting up a module costs next to nothing.
+const smallCode = 1 << 14
+
 func codeSize(m *wasm.Module) (size uint64) {
 	for i := range m.Funcs {
 		size += uint64(len(m.Funcs[i].Body))
@@ -29,10 +32,19 @@ func codeSize(m *wasm.Module) (size uint64) {
 	return size
 }
 
-func newBudget(o Options, code uint64, exports int, realWork bool) budget {
+func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool) budget {
 	b := budget{
 		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
-		calls: 10000 + int(min(code, 10000)), texts: 16, probes: 32, growth: 64, compiles: 1e7,
+		calls: 10000 + int(min(code, 10000)), texts: 16, probes: 32, growth: 1 << 14, compiles: 1e7,
+	}
+	if code < smallCode {
+		b.long /= 4
+	}
+	if interpreted {
+		b.long, b.patient = b.long/5, b.patient/20
+	}
+	if o.Effort == Quick && code < smallCode && !isCommand {
+		b.growth = 64 // which keeps the private area small
 	}
 	if o.Effort == Quick {
 		b.long, b.patient, b.retry, b.short = 4e6+4*code, 0, 5e5, 3e4
@@ -51,8 +63,5 @@ func newBudget(o Options, code uint64, exports int, realWork bool) budget {
 		b.probes = min(b.probes, 1+o.Calls/4)
 	}
 	b.calls = cmp.Or(o.Calls, b.calls)
-	if realWork || code > 1<<14 {
-		b.growth = 1 << 14
-	}
 	return b
 }

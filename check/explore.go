@@ -233,9 +233,6 @@ func (e *explorer) waitForSlow() error {
 		e.add(q, t)
 		last := &q.calls[len(q.calls)-1]
 		last.Step, last.fuel = machine.Step{Target: t.Target, Args: make([]seeded.Value, len(t.Params))}, e.budget.patient
-		if !e.mayCompile(e.variant) && e.Engine != Node && e.Fuel == 0 {
-			last.fuel /= 20
-		}
 		if _, err := e.attempt(trial{e.variant, e.world, q.calls}, nil); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (g *game) play() error {
 		if g.at == len(g.calls)-1 {
 			limits.Events = g.events
 		}
-		long := g.Engine == Node || limits.Fuel > g.budget.retry && g.at != instantiation && g.isLarge()
+		long := g.Engine == Node || limits.Fuel > g.budget.retry && g.at != instantiation
 		err := both(long, func(side int) (err error) {
 			g.limits[side] = append(g.limits[side], limits)
 			g.results[side], err = g.advance(side, g.at)

@@ -25,12 +25,13 @@ type probing struct {
 
 // probe is a call that reached something new.
 type probe struct {
-	step    machine.Step
-	blocks  []uint32      // of the function itself
-	own     []machine.Hit // in those
-	callees []machine.Hit
-	entered []wasm.FuncIdx // callees that some input is known to get through
-	drifted bool           // it reached nothing new
+	step     machine.Step
+	blocks   []uint32      // of the function itself
+	own      []machine.Hit // in those
+	callees  []machine.Hit
+	entered  []wasm.FuncIdx // callees that some input is known to get through
+	returned bool
+	drifted  bool // it reached nothing new
 }
 
 func (p *prober) probe(f wasm.FuncIdx) error {
@@ -79,20 +80,55 @@ func (q *probing) next() machine.Step {
 	if len(q.frontier) == 0 || q.OneIn(10) {
 		return q.fresh()
 	}
-	block := seeded.Pick(&q.Rand, q.frontier)
+	// Of two branches, it takes the one with more unseen code behind it.
+	block, other := seeded.Pick(&q.Rand, q.frontier), seeded.Pick(&q.Rand, q.frontier)
+	if q.hidden(other) > q.hidden(block) {
+		block = other
+	}
 	old := seeded.Pick(&q.Rand, q.reaching[block-q.first])
 	if len(old.entered) > 0 && q.OneIn(5) {
 		return q.Borrow(q.target, old.step, seeded.Pick(&q.Rand, q.returning[seeded.Pick(&q.Rand, old.entered)]))
 	}
 	at, _ := slices.BinarySearch(old.blocks, block)
 	hits := hitsIn(old.own, old.blocks[max(0, at-q.Below(1+q.Below(6)))], block)
+	// A block that leads nowhere has probably ended in a callee.
+	stuck := !old.returned && !slices.ContainsFunc(q.successors[block], q.isSeen)
 	switch choice := q.Below(8); {
-	case choice < 2 && len(old.callees) > 0:
-		hits = old.callees
-	case choice == 2 || len(hits) == 0 && choice < 6:
+	case len(old.callees) > 0 && (choice == 0 || stuck && choice < 6):
+		last := q.Below(len(old.callees))
+		return q.Mutate(q.target, old.step, old.callees[max(0, last-q.Below(4)):last+1], slices.Concat(old.callees, old.own))
+	case choice == 7 || len(hits) == 0 && choice < 5:
 		hits = old.own
 	}
 	return q.Mutate(q.target, old.step, hits, old.own)
+}
+
+func (q *probing) isSeen(block uint32) bool { return q.lastSeen[block] == q.target.Func+1 }
+
+// isOpen reports whether a block leads to one that this function's calls have not reached.
+func (q *probing) isOpen(block uint32) bool {
+	return slices.ContainsFunc(q.successors[block], func(next uint32) bool { return !q.isSeen(next) })
+}
+
+// hidden guesses how many unseen blocks a block leads to, by those that stand in a row.
+func (q *probing) hidden(block uint32) (count int) {
+	const enough = 32
+	for _, next := range q.successors[block] {
+		for ; next < q.end && count < enough && !q.isSeen(next); next++ {
+			count++
+		}
+	}
+	return count
+}
+
+// nearOpen returns the open blocks of a list, each with the one before it.
+func (q *probing) nearOpen(blocks []uint32) (near []uint32) {
+	for i, block := range blocks {
+		if q.isOpen(block) || i+1 < len(blocks) && q.isOpen(blocks[i+1]) {
+			near = append(near, block)
+		}
+	}
+	return near
 }
 
 func (q *probing) fresh() machine.Step {
@@ -123,7 +159,7 @@ func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
 		}
 		var own, callees, newInCallees []uint32
 		g.takeCoverage(func(block uint32, firstCompared bool) {
-			unseen := q.lastSeen[block] != q.target.Func+1
+			unseen := !q.isSeen(block)
 			q.lastSeen[block] = q.target.Func + 1
 			switch {
 			case block >= q.first && block < q.end:
@@ -140,8 +176,8 @@ func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
 			return
 		}
 		b := g.sides[sideB]
-		p := &probe{step: step, blocks: own, own: sampleHits(&q.Rand, b, own, len(own)), drifted: drifted}
-		p.callees = append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, callees, 16)...)
+		p := &probe{step: step, blocks: own, own: sampleHits(&q.Rand, b, own, len(own)), returned: returned, drifted: drifted}
+		p.callees = append(sampleHits(&q.Rand, b, newInCallees, 16), sampleHits(&q.Rand, b, q.nearOpen(callees), 16)...)
 		if !returned {
 			p.entered = q.passable(append(callees, newInCallees...))
 		} else if ways := &q.returning[q.target.Func]; !drifted && len(*ways) < keptProbes {
@@ -179,8 +215,5 @@ func (q *probing) keep(p *probe) {
 			(*list)[1+q.Below(keptProbes-1)] = p
 		}
 	}
-	q.frontier = slices.DeleteFunc(q.frontier, func(block uint32) bool {
-		isOpen := func(next uint32) bool { return len(q.reaching[next-q.first]) == 0 }
-		return q.compared[block] && !slices.ContainsFunc(q.successors[block], isOpen)
-	})
+	q.frontier = slices.DeleteFunc(q.frontier, func(block uint32) bool { return q.compared[block] && !q.isOpen(block) })
 }

@@ -64,7 +64,7 @@ func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, 
 	}
 	// A repeat must see the same limit on memory as the run that found it, so that depends on the first module alone.
 	isCommand := slices.ContainsFunc(a.Exports, func(e wasm.Export) bool { return e.Name == commandExport })
-	s.budget = newBudget(o, codeSize(a), len(a.Exports), isCommand)
+	s.budget = newBudget(o, codeSize(a), len(a.Exports), isCommand, o.Engine == Interpreter || o.Engine == Wazero && s.hasExceptions())
 	if o.Effort == Deep {
 		s.watcher = newWatcher(s)
 	}
@@ -99,15 +99,24 @@ func both(long bool, do func(side int) error) error {
 		return cmp.Or(do(sideA), do(sideB))
 	}
 	var errA error
+	var broke any
 	var wait sync.WaitGroup
-	wait.Go(func() { errA = do(sideA) })
-	errB := do(sideB)
-	wait.Wait()
+	wait.Go(func() {
+		defer func() { broke = recover() }() // the caller can recover only from its own
+		errA = do(sideA)
+	})
+	errB := func() error {
+		defer wait.Wait()
+		return do(sideB)
+	}()
+	if broke != nil {
+		panic(broke)
+	}
 	return cmp.Or(errA, errB)
 }
 
 // isLarge reports whether setting up a side takes longer than starting a thread.
-func (s *session) isLarge() bool { return s.code > 1<<14 }
+func (s *session) isLarge() bool { return s.code >= smallCode }
 
 func (s *session) hasExceptions() bool {
 	return s.features&(wasm.FeatureTags|wasm.FeatureExceptions|wasm.FeatureLegacyExceptions) != 0

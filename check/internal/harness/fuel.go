@@ -5,7 +5,7 @@ import "wopt/wasm"
 const (
 	shortFunction  = 32 // instructions; so short a function that calls nothing is free
 	tableWriteCost = 20
-	pageCost       = 256
+	pageCost       = 512
 	bytesPerUnit   = 5 // as a shift
 )
 
