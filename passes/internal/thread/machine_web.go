@@ -205,7 +205,7 @@ func (m *machine) testedState(b ir.Block) ir.Value {
 // blocks need no copy for each of its values.
 func (m *machine) findLiveStates() {
 	f, w := m.f, &m.web
-	w.live = map[liveState]struct{}{}
+	w.live, w.work = map[liveState]struct{}{}, w.work[:0] // a search that ran out of steps leaves work behind
 	for _, b := range m.blocks {
 		m.markLive(m.testedState(b), b)
 	}
