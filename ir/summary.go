@@ -10,6 +10,10 @@ type Summary struct {
 	NeverReturns bool
 	// Result says what a function with one result always returns.
 	Result Returned
+	// ResultHighZeros is how many top bits of that result, taken as 64 bits, are always zero.
+	ResultHighZeros uint8
+	// ResultNotNull says that it is a reference that is never null.
+	ResultNotNull bool
 	// Size estimates the bytes of the lowered body.
 	Size int
 	// HasLoop and HasCall say what the body holds.
@@ -25,6 +29,7 @@ func (f *Func) summarize() (Summary, []CallSite) {
 		s.Effects = wasm.MayNotReturn
 	}
 	s.Result = f.returned()
+	s.ResultHighZeros, s.ResultNotNull = f.resultFacts()
 	var calls []CallSite
 	note := func(b Block, v Value) {
 		op := f.Op(v)

@@ -58,6 +58,8 @@ func Intrinsic(f *ir.Func, v ir.Value) Int {
 		return Exactly(1, 1)
 	case op < wasm.NumOps && results[op].Valid():
 		return results[op]
+	case op == wasm.Call:
+		return returned(f.Module().Summary(f.Instr(v).Func()), f.Type(v))
 	case op == wasm.MemorySize:
 		return pages(f.Module().Memories[f.Instr(v).Memory()].Limits)
 	case op == wasm.StructGetU || op == wasm.ArrayGetU || op == wasm.StructGetS || op == wasm.ArrayGetS:
@@ -72,6 +74,17 @@ func Intrinsic(f *ir.Func, v ir.Value) Int {
 		return Between(0, field.mask(), 32)
 	}
 	return OfType(f.Type(v))
+}
+
+func returned(callee *ir.Summary, t wasm.ValType) Int {
+	switch all := OfType(t); {
+	case t.IsRef() && callee.ResultNotNull:
+		return Exactly(1, 1)
+	case (t == wasm.I32 || t == wasm.I64) && callee.ResultHighZeros > 0:
+		return all.AtMost(min(all.Max(), fold.Mask(64-callee.ResultHighZeros)))
+	default:
+		return all
+	}
 }
 
 func pages(limits wasm.Limits) Int {
