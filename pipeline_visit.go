@@ -189,7 +189,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 
 // outdated reports whether in, from a body as it was before lifting, no longer fits the module.
 func (p *pipeline) outdated(in wasm.Instr) bool {
-	if in.Op == wasm.Call || in.Op == wasm.ReturnCall {
+	if in.Op.Info().Imm == wasm.ImmFunc {
 		return p.m.Funcs[in.Func()].Origin.Reshaped
 	}
 	return in.Op == wasm.Try && p.toExnref
