@@ -14,6 +14,8 @@ type Usage struct {
 	// Depth guesses how many loops are running when it is called, up to MaxDepth.
 	// Recursion counts as a loop, and so does being in a table.
 	Depth int
+	// Chain counts the functions with one call that lead down to it, itself included.
+	Chain int
 	// CallsItself says that one of them is its own.
 	CallsItself bool
 }
@@ -48,12 +50,20 @@ func (m *Module) CountCalls() {
 			reach(wasm.FuncIdx(index)).Escapes = true
 		}
 	}))
-	for len(work) > 0 {
-		caller := dense.Pop(&work)
+	for i := 0; i < len(work); i++ {
+		caller := work[i]
 		for _, site := range m.Calls(caller) {
 			usage := reach(site.Callee)
 			usage.Calls++
 			usage.CallsItself = usage.CallsItself || site.Callee == caller
+		}
+	}
+	// A function with one call was reached after its caller.
+	for _, caller := range work {
+		for _, site := range m.Calls(caller) {
+			if usage := &m.usage[site.Callee]; usage.Calls == 1 && !usage.Escapes {
+				usage.Chain = m.usage[caller].Chain + 1
+			}
 		}
 	}
 	m.measureDepths()

@@ -19,6 +19,10 @@ const (
 	// maxCaller bounds, in bytes, a function that takes in its only callee.
 	// Engines are slow to compile larger ones, and allocate their registers badly.
 	maxCaller = 100_000
+	// longestChain cuts a chain of only calls, each link of which copies all below it again.
+	longestChain = 16
+	// maxCompressedCallee bounds an only callee when bytes count after compression.
+	maxCompressedCallee = 100_000
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
 	foldable = 60
 
@@ -116,7 +120,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0 && (in.w.Level.ForSize() || at.depth == 0 || !summary.HasLoop || summary.Size <= maxLoopingCallee)
+	alone := usage.Calls == 1 && share > 0 && in.movesIn(at, summary, usage)
 	if usage.Calls == 1 && !alone || in.w.Compressed {
 		share = 0
 	}
@@ -147,6 +151,14 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		in.slow[index] = true
 	}
 	return tooLarge, 0
+}
+
+// movesIn reports whether a function should move into its one caller.
+func (in *inliner) movesIn(at place, callee *ir.Summary, usage ir.Usage) bool {
+	if usage.Chain%longestChain == 0 || in.w.Compressed && callee.Size > maxCompressedCallee {
+		return false
+	}
+	return in.w.Level.ForSize() || at.depth == 0 || !callee.HasLoop || callee.Size <= maxLoopingCallee
 }
 
 // mayFold returns how many bytes of its callee the constant arguments of call might fold.

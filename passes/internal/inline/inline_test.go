@@ -25,6 +25,30 @@ func TestReturnResults(t *testing.T) {
 
 func TestThrows(t *testing.T) { passtest.Run(t, "testdata/throws/*.txt", inline.Throws) }
 
+// Each link of a chain of only calls copies all below it, which would take quadratic time.
+func TestLongChainIsCut(t *testing.T) {
+	const length = 200
+	var source strings.Builder
+	source.WriteString(`(module (memory 1) (func (param i32))`)
+	for i := range length {
+		fmt.Fprintf(&source, "(func (param i32) (i32.store (local.get 0) (i32.const %d)) (call %d (local.get 0)))", i, i)
+	}
+	m := passtest.Lift(t, fmt.Sprintf(`%s (export "e" (func %d)))`, &source, length))
+	m.CountCalls()
+	w := pass.NewContext(t.Context(), pass.Settings{}, 1).Serial()
+	var f ir.Func
+	most := 0
+	for i := range wasm.FuncIdx(length + 1) {
+		f.Load(m, i)
+		inline.Run(w, &f)
+		m.SetBody(i, new(ir.Packer).Pack(&f))
+		most = max(most, strings.Count(f.String(), "i32.store"))
+	}
+	if most < 8 || most > 32 {
+		t.Errorf("the largest function holds %d of the chain", most)
+	}
+}
+
 func TestReasons(t *testing.T) {
 	const source = `(module (memory 1)
 		(func $callee (param i32) %s)
