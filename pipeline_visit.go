@@ -164,6 +164,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 	err := v.lowerer.Lower(&v.f, &output, lower.Options{
 		ShareConstants: level.ForSize() && !v.worker.Compressed,
 		ShortConstants: level.ForSize(),
+		Profile:        v.worker.Profile,
 		ForSpeed:       level.ForSpeed(),
 		Thorough:       level.ForSize(),
 		KeepPositions:  v.worker.KeepPositions,

@@ -80,6 +80,32 @@ func TestProfileMakesHotCodeFastAndColdCodeSmall(t *testing.T) {
 	}
 }
 
+func TestProfilePutsTheLikelierArmFirst(t *testing.T) {
+	for _, test := range []struct {
+		condition string
+		want      wasm.Op
+	}{{"i32.gt_u", wasm.I32Store}, {"i32.lt_u", wasm.I64Store}} {
+		module, err := input.Binary(fmt.Appendf(nil, `(module (memory (export "memory") 1)
+		  (func (export "f") (param $n i32) (loop $again
+		    (if (%s (local.get $n) (i32.const 20))
+		      (then (i32.store (local.get $n) (i32.const 1)))
+		      (else (i64.store (local.get $n) (i64.const 2))))
+		    (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`, test.condition))
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := optimize(t, module, wopt.Options{Level: wopt.O3, Profile: profileOf(t, module, "f")}).Modules[0].Module
+		var code wasm.Code
+		if err := code.Decode(&m.Funcs[0]); err != nil {
+			t.Fatal(err)
+		}
+		first := slices.IndexFunc(code.Instrs, func(in wasm.Instr) bool { return in.Op == wasm.I32Store || in.Op == wasm.I64Store })
+		if got := code.Instrs[first].Op; got != test.want || m.Funcs[0].Hints != nil {
+			t.Errorf("%s: %v comes first, and the hints are %v", test.condition, got, m.Funcs[0].Hints)
+		}
+	}
+}
+
 func TestProfileIsReadAsPeopleSaveIt(t *testing.T) {
 	module := twoJobs(t)
 	clean := profileOf(t, module, "a")

@@ -32,7 +32,7 @@ func (l *layout) conditional(b, follow ir.Block) {
 // edge leads to the branch's target.
 func (l *layout) wantsOwnArms(b ir.Block) bool {
 	f := l.f
-	if !l.options.ForSpeed || l.loops == 0 {
+	if counts := l.options.Profile; !l.options.ForSpeed || counts == nil && l.loops == 0 || counts.ColdBlock(f, b) {
 		return false
 	}
 	op := f.Op(f.Arg(f.Term(b), 0))
@@ -42,7 +42,11 @@ func (l *layout) wantsOwnArms(b ir.Block) bool {
 // ownArms writes a test as an if, with the way that is likelier to be taken first.
 func (l *layout) ownArms(yes, no ir.Edge, follow ir.Block) {
 	backward := func(e ir.Edge) bool { return l.sites[l.f.To(e)].loop != noScope }
-	if !backward(yes) && (backward(no) || l.inline(no) || l.f.To(yes) == follow && !l.inline(yes)) {
+	flip := !backward(yes) && (backward(no) || l.inline(no) || l.f.To(yes) == follow && !l.inline(yes))
+	if e := l.options.Profile.Likelier(l.f, l.f.From(yes)); e != ir.NoEdge {
+		flip = e == no
+	}
+	if flip {
 		yes, no = no, yes
 	}
 	if l.inline(yes) {
@@ -76,6 +80,13 @@ func (l *layout) skip(out, in ir.Edge, follow ir.Block) {
 func (l *layout) arms(yes, no ir.Edge, follow ir.Block) {
 	f, o := l.f, &l.order
 	b := f.From(yes)
+	if e := l.options.Profile.Likelier(f, b); e != ir.NoEdge && l.options.ForSpeed {
+		if e == no {
+			yes, no = no, yes
+		}
+		l.ifElse(yes, no, follow)
+		return
+	}
 	flips := l.canFlip(b)
 	if flips && f.CompareLayout(f.To(no), f.To(yes)) < 0 {
 		yes, no = no, yes

@@ -10,6 +10,7 @@ package lower
 import (
 	"errors"
 
+	"wopt/internal/profile"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	ShortConstants bool
 	// ForSpeed spends bytes on forms that engines run faster.
 	ForSpeed bool
+	// Profile, if not nil, tells ForSpeed which branches are hot, and which way they go.
+	Profile *profile.Counts
 	// Thorough lowers some functions twice and keeps the shorter result.
 	Thorough bool
 	// KeepPositions asks for wasm.Func.Positions.

@@ -10,7 +10,7 @@ import (
 )
 
 // hotShare is the share of all instructions run that the hot code accounts for.
-const hotShare = 0.995
+const hotShare = 0.998
 
 // Counts is a profile laid over its module. Code finds its counts by Instr.Pos
 // and a function by its Origin, so they follow both through the passes.
@@ -139,12 +139,6 @@ func (c *Counts) Heat(count float32) float32 { return count / c.average }
 
 // IsHot reports whether code that ran count times is hot.
 func (c *Counts) IsHot(count float32) bool { return c != nil && count >= c.hot }
-
-// Cold reports whether the instruction at pos is known not to be hot.
-func (c *Counts) Cold(pos uint32) bool {
-	count, known := c.At(pos)
-	return known && !c.IsHot(count)
-}
 
 // HoldsHot reports whether any of fn's own code is hot.
 func (c *Counts) HoldsHot(fn *wasm.Func) bool {

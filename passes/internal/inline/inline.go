@@ -59,7 +59,8 @@ func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
 	isCall := func(v ir.Value) bool { return isDirectCall(f.Op(v)) && f.Module().Lifted(f.Instr(v).Func()) }
 	for _, b := range f.Blocks() {
 		if isCall(f.Term(b)) || slices.ContainsFunc(f.Insts(b), isCall) {
-			in.blocks = append(in.blocks, place{block: b, depth: f.Loops().Depth(b), count: in.countOf(b)})
+			_, count := w.Profile.Block(f, b)
+			in.blocks = append(in.blocks, place{block: b, depth: f.Loops().Depth(b), count: count})
 		}
 	}
 	if len(in.blocks) > 0 && w.Level.ForSpeed() {

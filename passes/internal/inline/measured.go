@@ -4,28 +4,17 @@ import "wopt/ir"
 
 const (
 	// heatWorth is the bytes that a hot call is worth if it ran as often as the average instruction.
-	heatWorth = 30
-	// mostWorth bounds a call's worth: it is lost in the time that a larger callee takes.
-	mostWorth = 400
+	heatWorth = 60
 	// mixableBytes is the size of a copy so small that its level makes no difference.
 	mixableBytes = 60
 )
-
-// countOf returns how often a profile saw b run.
-func (in *inliner) countOf(b ir.Block) (highest float32) {
-	for _, v := range in.f.Insts(b) {
-		count, _ := in.w.Profile.At(in.f.Instr(v).Pos)
-		highest = max(highest, count)
-	}
-	return highest
-}
 
 // measuredWorth returns the bytes that it is worth to be rid of a call that ran count times.
 func (in *inliner) measuredWorth(count float32) int {
 	if !in.w.Profile.IsHot(count) {
 		return 0
 	}
-	return int(min(heatWorth*in.w.Profile.Heat(count), mostWorth))
+	return int(min(heatWorth*in.w.Profile.Heat(count), maxWorth))
 }
 
 // mixesHeat reports whether inlining call would put hot code into a function

@@ -118,7 +118,7 @@ func mixInstr(hash uint64, in wasm.Instr) uint64 {
 func (m *merger) exit(b ir.Block) (uint64, bool) {
 	f, op := m.f, m.f.TermOp(b)
 	switch {
-	case m.w.Level.ForSpeed() && op != wasm.Unreachable && !m.w.Profile.Cold(f.Instr(f.Term(b)).Pos),
+	case m.w.Level.ForSpeed() && op != wasm.Unreachable && !m.w.Profile.ColdBlock(f, b),
 		m.w.KeepTrapSites && !f.Branches(b) && op != wasm.Return,
 		op == wasm.BrTable, op == wasm.ThrowRef, op == ir.OpPad, f.Unwind(b) != ir.NoEdge:
 		return 0, false

@@ -102,7 +102,7 @@ func (d *dispatcher) measureLoops() {
 			continue
 		}
 		c.facts[h].size += f.BlockSize(b)
-		c.facts[h].hot = c.facts[h].hot || mayBeHot(d.w, f, b)
+		c.facts[h].hot = c.facts[h].hot || !d.w.Profile.ColdBlock(f, b)
 		c.facts[h].barred = c.facts[h].barred || !f.CanClone(b)
 		for _, e := range f.Succs(b) {
 			to := d.target(e)

@@ -124,7 +124,7 @@ func (j *jumper) profit(b ir.Block, group []skip) int {
 		profit, cost = profit+s.saves, max(cost, s.cost)
 	}
 	switch {
-	case !j.w.Level.ForSpeed() || j.w.Profile.Cold(j.f.Instr(j.f.Term(b)).Pos):
+	case !j.w.Level.ForSpeed() || j.w.Profile.ColdBlock(j.f, b):
 	case j.loops.Of(b) != ir.NoBlock:
 		profit += loopSkipWorth
 	default:
