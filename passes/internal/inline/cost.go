@@ -3,6 +3,7 @@ package inline
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"wopt/ir"
 	"wopt/wasm"
@@ -16,13 +17,14 @@ const (
 )
 
 const (
-	// maxCaller bounds, in bytes, a function that takes in its only callee.
+	// maxCaller bounds, in bytes, a function that inlining makes larger.
 	// Engines are slow to compile larger ones, and allocate their registers badly.
 	maxCaller = 100_000
 	// longestChain cuts a chain of only calls, each link of which copies all below it again.
 	longestChain = 16
-	// maxCompressedCallee bounds an only callee when bytes count after compression.
-	maxCompressedCallee = 100_000
+	// maxCompressedCallee bounds an only callee without constant arguments when bytes count
+	// after compression. A larger one compresses better whole, beside functions like it.
+	maxCompressedCallee = 100
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
 	foldable = 60
 
@@ -36,10 +38,9 @@ const (
 	callWorth     = 16
 	allCallsWorth = 100
 	maxWorth      = 400
-	// A callee's fast paths alone get fastPathPercent of that, since they may not be taken.
-	fastPathPercent = 100
-	maxFastPaths    = 120
-	leastFastPaths  = 25
+	// A callee's short paths alone may take maxFastPaths, and are looked for where a call is worth leastFastPaths.
+	maxFastPaths   = 120
+	leastFastPaths = 25
 	// turnsPerDepth guesses the calls of a function for each loop that is running.
 	turnsPerDepth = 3
 	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
@@ -120,12 +121,12 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0 && in.movesIn(at, summary, usage)
+	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, at, summary, usage)
 	if usage.Calls == 1 && !alone || in.w.Compressed {
 		share = 0
 	}
 	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)
-	partWorth := min(worth*fastPathPercent/100, maxFastPaths)
+	partWorth := min(worth, maxFastPaths)
 	if hopeless && !alone && (partWorth < leastFastPaths || in.slow[index]) {
 		return tooLarge, 0
 	}
@@ -154,9 +155,12 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 }
 
 // movesIn reports whether a function should move into its one caller.
-func (in *inliner) movesIn(at place, callee *ir.Summary, usage ir.Usage) bool {
-	if usage.Chain%longestChain == 0 || in.w.Compressed && callee.Size > maxCompressedCallee {
+func (in *inliner) movesIn(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) bool {
+	if usage.Chain%longestChain == 0 {
 		return false
+	}
+	if in.w.Compressed {
+		return callee.Size <= maxCompressedCallee || slices.ContainsFunc(in.f.Args(call), in.f.IsConst)
 	}
 	return in.w.Level.ForSize() || at.depth == 0 || !callee.HasLoop || callee.Size <= maxLoopingCallee
 }
@@ -180,18 +184,18 @@ func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary, usage ir.U
 		return in.measuredWorth(count)
 	}
 	heat := at.runs * callsAt(in.f.Module().Usage(in.f.Index()).Depth)
-	bytes := float64(callWorth) * math.Sqrt(heat)
+	bytes := callWorth * math.Sqrt(heat)
 	if heat > 0 && !usage.Escapes && !usage.CallsItself && usage.Calls > 1 {
-		bytes = max(bytes, float64(allCallsWorth)*math.Sqrt(callsAt(usage.Depth))/float64(usage.Calls))
+		bytes = max(bytes, allCallsWorth*math.Sqrt(callsAt(usage.Depth))/float64(usage.Calls))
 	}
-	return int(min(bytes, float64(maxWorth)))
+	return int(min(bytes, maxWorth))
 }
 
 // callsAt guesses how often a function at the given Usage.Depth is called.
 func callsAt(depth int) float64 {
 	calls := 1.0
 	for range depth {
-		calls *= float64(turnsPerDepth)
+		calls *= turnsPerDepth
 	}
 	return calls
 }
