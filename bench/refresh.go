@@ -21,17 +21,12 @@ var figureBlock = regexp.MustCompile(`(?ms)^<!-- bench ([^\n]*?) -->\r?\n(.*?)^<
 // flags of this invocation.
 func (b *bench) refresh(chosen []suite, out io.Writer) error {
 	path, common := b.page, b.options
-	for i := 0; ; i++ {
-		page, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		blocks := figureBlock.FindAllSubmatchIndex(page, -1)
-		if i >= len(blocks) {
-			return nil
-		}
-		at := blocks[i]
-		args := string(page[at[2]:at[3]])
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	for _, block := range figureBlock.FindAllSubmatch(page, -1) {
+		args := string(block[1])
 		b.options = common
 		own, err := b.parse(strings.Fields(args))
 		if err != nil {
@@ -45,11 +40,25 @@ func (b *bench) refresh(chosen []suite, out io.Writer) error {
 		if err := b.runSuites(own, io.MultiWriter(out, &figures)); err != nil {
 			return err
 		}
-		page = slices.Concat(page[:at[4]], []byte(figures.String()), page[at[5]:])
-		if err := atomicfile.Write(context.Background(), atomicfile.File{Path: path, Data: page}); err != nil {
+		if err := fillBlock(path, args, figures.String()); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// fillBlock reads the page afresh, since it may have been edited during a long run.
+func fillBlock(path, args, figures string) error {
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	for _, at := range slices.Backward(figureBlock.FindAllSubmatchIndex(page, -1)) {
+		if string(page[at[2]:at[3]]) == args {
+			page = slices.Replace(page, at[4], at[5], []byte(figures)...)
+		}
+	}
+	return atomicfile.Write(context.Background(), atomicfile.File{Path: path, Data: page})
 }
 
 func (s suite) in(list []suite) bool {

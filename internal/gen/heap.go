@@ -72,7 +72,7 @@ func (g *generator) allocate(h wasm.HeapType) {
 	case g.chance(30):
 		g.operate(wasm.Instr{Op: wasm.ArrayNewFixed, A: uint32(t), B: arrayLength})
 	case g.chance(50):
-		g.value(wasm.I32)
+		g.leaf(wasm.I32)
 		g.i32(arrayLength)
 		g.index(wasm.ArrayNew, uint32(t))
 	default:

@@ -64,7 +64,7 @@ var conditionIdioms = readIdioms(`
 	(i32.and|i32.or|i32.xor (CMP x K) (CMP' x J|K|K+1)) (i32.and|i32.or|i32.xor (CMP x y) (CMP' x y))
 	(i32.and (ge_s|ge_u x K) (lt_s|lt_u|le_u x K+P)) (lt_u|gt_u (sub x K) P) (i32.and|i32.or (eqz x) (eqz y))
 	(i32.and|i32.or (ne|eq|lt_s x 0) (ne|eq|lt_s y 0)) (i32.or|i32.and (ne|eq (and x P) 0) (ne|eq (and x Q) 0))
-	(select (i32.eqz (i32.and x 1)) (i32.and x 1) (CMP y z)) (i32.or (i32.eqz (i32.and x 1)) (i32.eqz (i32.shr_u y 31)))
+	(select (i32.eqz (i32.and x 1)) (i32.and x 1) (CMP y z)) (i32.or (i32.eqz (i32.and x 1)) (i32.eqz (i32.and y 1)))
 	 (i32.and|i32.or c d) (select c 0|1 d) (select 1|0 c d) (select c 0|1 c) (select 0|1 1|0 c)
 	(CMP (select x y (CMP' x y)) x) (i32.sub (gt_s|gt_u x y) (lt_s|lt_u x y))
 `)
