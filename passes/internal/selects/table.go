@@ -68,14 +68,19 @@ func sizeOfTable(low, high uint32) int {
 func (c *chooser) testsSize() int {
 	size := 2*min(len(c.links)-1, 1) - 2
 	for _, l := range c.links {
-		switch size += testSize; {
-		case l.high == 0:
-			size -= offsetSize
-		case l.low != l.high && l.low != 0:
-			size += offsetSize
-		}
+		size += l.testSize()
 	}
 	return size
+}
+
+func (l link) testSize() int {
+	switch {
+	case l.high == 0:
+		return testSize - offsetSize
+	case l.low != l.high && l.low != 0:
+		return testSize + offsetSize
+	}
+	return testSize
 }
 
 func (c *chooser) lessOffset(b ir.Block, index ir.Value, offset uint32) ir.Value {
@@ -128,15 +133,15 @@ func (c *chooser) chainToTable(b ir.Block) {
 	x, first, rest := c.equalityTest(b)
 	c.links = append(c.links[:0], first)
 	low, high := int32(first.low), int32(first.low)
-	count, fallback, best := 0, ir.NoEdge, 0
+	count, fallback, best, saved := 0, ir.NoEdge, 0, c.savedByTable(first)
 	for len(c.links) < longest && c.onlyTests(f.To(rest)) {
 		y, l, next := c.equalityTest(f.To(rest))
 		low, high = min(low, int32(l.low)), max(high, int32(l.low))
 		if y != x || uint32(high-low) > longest*testSize {
 			break
 		}
-		c.links, rest = append(c.links, l), next
-		if gain := c.tableGain(low, high); gain > best {
+		c.links, rest, saved = append(c.links, l), next, saved+c.savedByTable(l)
+		if gain := saved - sizeOfTable(uint32(tableStart(low)), uint32(high)); gain > best {
 			count, fallback, best = len(c.links), rest, gain
 		}
 	}
@@ -157,16 +162,13 @@ func (c *chooser) onlyTests(b ir.Block) bool {
 		(f.Op(cond) == wasm.I32Eq || f.Op(cond) == wasm.I32Ne)
 }
 
-// tableGain returns the bytes that a table saves over the links' tests.
-func (c *chooser) tableGain(low, high int32) int {
-	gain := c.testsSize() - sizeOfTable(uint32(tableStart(low)), uint32(high))
-	for _, l := range c.links {
-		// An if needs no label, and can set a local on its way. A table needs a block for either.
-		if c.private(c.f.To(l.edge)) || slices.ContainsFunc(c.f.EdgeArgs(l.edge), c.f.IsConst) {
-			gain -= 2
-		}
+// savedByTable returns the bytes that l no longer takes once it is a case. An if needs
+// no label, and can set a local on its way, where a table needs a block.
+func (c *chooser) savedByTable(l link) int {
+	if c.private(c.f.To(l.edge)) || slices.ContainsFunc(c.f.EdgeArgs(l.edge), c.f.IsConst) {
+		return l.testSize() - 2
 	}
-	return gain
+	return l.testSize()
 }
 
 func tableStart(low int32) int32 {
