@@ -40,7 +40,8 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 		if err := g.play(); err != nil {
 			return nil, err
 		}
-		if g.unfinished == machine.OutOfFuel && g.limits[sideA][g.at+1].Fuel == g.most && g.wantedFuel() > g.most {
+		// The compiler has more speed, and a far deeper stack.
+		if g.unfinished != 0 && g.wantedFuel() > g.most {
 			compiled = true
 			continue
 		}
@@ -111,6 +112,8 @@ func (s *session) confirm(found *game) (*game, error) {
 	switch {
 	case g.differs && g.at == found.at && g.event == found.event && found.event != 0:
 		return found, nil // which, unlike g, ran to its end
+	case found.neverEnds && g.unfinished == machine.Overflowed && min(g.results[sideA].Fuel, g.results[sideB].Fuel) < atOnce:
+		return found, nil // an endless recursion, which only the compiler goes deep enough to tell
 	case g.differs || overflowed:
 		return g, nil
 	case g.unfinished == machine.OutOfFuel || g.unfinished == machine.Overflowed:

@@ -77,7 +77,7 @@ func (e *explorer) explore(calls int, fuel uint64, done int) error {
 	if len(e.exports)+len(e.slots)+e.escaped == 0 {
 		return nil
 	}
-	for until, round := e.spent+fuel, 0; e.made < calls && e.spent < until; round++ {
+	for until, round := e.spent+fuel, 0; e.made < calls && e.spent < until && !e.isHopeless(); round++ {
 		if round%64 == 0 {
 			e.progress("calling exports", done+max(e.made, calls-int(uint64(calls)*(until-e.spent)/fuel)), e.budget.calls)
 		}
@@ -86,6 +86,12 @@ func (e *explorer) explore(calls int, fuel uint64, done int) error {
 		}
 	}
 	return e.waitForSlow()
+}
+
+// isHopeless reports whether many calls have been made, and none has ended.
+func (e *explorer) isHopeless() bool {
+	const triesEach = 200
+	return e.recent == nil && e.made > triesEach*(len(e.exports)+len(e.slots)+e.escaped)
 }
 
 // next calls each export once, then mixes new sequences with changes to old ones.

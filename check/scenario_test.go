@@ -115,3 +115,11 @@ func TestCancel(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCommandRecursesDeeply(t *testing.T) {
+	a, b := pairOf(t, `(module (func $f (param i32) (if (local.get 0) (then (call $f (i32.sub (local.get 0) (i32.const 1))))))
+		(func (export "_start") {(call $f (i32.const 50000))|}))`)
+	if report := compare(t, a, b, check.Options{Calls: 1}); report.Verdict != check.NoDifference || report.Commands != 1 {
+		t.Errorf("got %s", report)
+	}
+}
