@@ -41,6 +41,8 @@ const (
 	// A callee's short paths alone may take maxFastPaths, and are looked for where a call is worth leastFastPaths.
 	maxFastPaths   = 120
 	leastFastPaths = 25
+	// maxPartedCallee bounds a callee that is searched for them, since each of its callers does so again.
+	maxPartedCallee = 4000
 	// turnsPerDepth guesses the calls of a function for each loop that is running.
 	turnsPerDepth = 3
 	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
@@ -127,7 +129,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	}
 	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)
 	partWorth := min(worth, maxFastPaths)
-	if hopeless && !alone && (partWorth < leastFastPaths || in.slow[index]) {
+	if hopeless && !alone && (partWorth < leastFastPaths || summary.Size > maxPartedCallee || in.slow[index]) {
 		return tooLarge, 0
 	}
 	in.callee.load(m, index)
