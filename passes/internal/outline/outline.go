@@ -128,6 +128,7 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 		sites := o.heat.Sites(&s.code, &s.nesting)
 		o.heat.Measure(o.c.Profile, fn)
 		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], sites)
+		s.forbidShortRuns()
 	}
 	return s.stream, calls, nil
 }
@@ -135,8 +136,8 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 // search finds the candidates, in one job for each first token.
 func (o *outliner) search(s *stream) ([]candidates, error) {
 	var starts []place
-	for p, t := range s.tokens {
-		if t != barrier && s.toll[p] != forbidden {
+	for p, toll := range s.toll {
+		if toll != forbidden {
 			starts = append(starts, place(p))
 		}
 	}

@@ -1,6 +1,8 @@
 package outline_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -119,3 +121,17 @@ func TestKeepsNamesHintsAndPositions(t *testing.T) {
 }
 
 func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, 45, outline.Run) }
+
+// Periodic code matches itself at every length and in every mix of constants.
+func TestPeriodicCode(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var body strings.Builder
+	for range 2000 {
+		fmt.Fprintf(&body, "(i32.store offset=8 (i32.add (local.get 0) (i32.const %d)) (i32.const %d))", random.IntN(4)*1000, random.IntN(3)*100000)
+	}
+	source := copies(1, "", `(param i32)`, body.String())
+	input, _ := codetest.Parse(t, source)
+	if size := codetest.Size(codetest.Run(t, oz, source, outline.Run)); size > codetest.Size(input)/3 {
+		t.Errorf("%d of %d bytes are left", size, codetest.Size(input))
+	}
+}

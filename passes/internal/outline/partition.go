@@ -68,7 +68,13 @@ func (p *partitioner) count() []class {
 // split brings together the places that share a key, keeping their order.
 // The classes are valid until the partitioner is used again.
 func (p *partitioner) split(places []place) []class {
-	classes := p.count()
+	p.count()
+	return p.arrange(places)
+}
+
+// arrange is the rest of split after count.
+func (p *partitioner) arrange(places []place) []class {
+	classes := p.classes
 	if len(classes) == 1 {
 		return classes
 	}

@@ -2,8 +2,6 @@ package outline
 
 import (
 	"math/bits"
-
-	"wopt/internal/dense"
 )
 
 // candidate is a function that could be made, and the places that could call it.
@@ -24,6 +22,13 @@ type traffic struct{ in, out, private int }
 
 // maxWritten bounds the locals that a run writes, so that their flows fit a key.
 const maxWritten = 16
+
+// The budget for specializing, in steps. Ordinary code needs a small part of it.
+const (
+	creditPerPlace = 1000
+	leastCredit    = 100_000
+	sampleSize     = 256 // places by which a constant is judged
+)
 
 // propose records the candidates of a group: its places are split by which
 // locals they need back, and then by the values of their constants.
@@ -71,8 +76,12 @@ func bit(set bool) uint32 {
 // on the most repetitive of those constants.
 func (s *searcher) specialize(places []place, r run, t traffic) {
 	s.subsets = append(s.subsets[:0], places)
-	for len(s.subsets) > 0 {
-		places := dense.Pop(&s.subsets)
+	// One proposal may take only a part of the credit, and the most general functions come first.
+	allowed := min(s.credit, creditPerPlace/4*len(places)+leastCredit)
+	for i := 0; i < len(s.subsets) && (i == 0 || allowed > 0); i++ {
+		places, constants := s.subsets[i], len(s.layout.constants)
+		steps := (min(len(places), sampleSize)+constants)*constants + len(places)
+		allowed, s.credit = allowed-steps, s.credit-steps
 		if !s.worthTolls(places, r, t.in+t.out) {
 			continue
 		}
@@ -160,6 +169,7 @@ func (s *searcher) mostRepetitive(places []place) int {
 		return s.slots[0]
 	}
 	best, bestPairs := -1, 0
+	places = places[:min(len(places), sampleSize)]
 	for _, slot := range s.slots {
 		s.loadConstants(places, slot)
 		pairs := 0

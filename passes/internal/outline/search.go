@@ -1,6 +1,8 @@
 package outline
 
 import (
+	"slices"
+
 	"wopt/internal/dense"
 )
 
@@ -11,6 +13,9 @@ type searcher struct {
 	*stream
 	maxResults int
 	found      *candidates
+	ends       []run
+	branches   partitioner
+	credit     int // steps left for specializing
 	pending    []group
 	splits     partitioner
 	layout     layout
@@ -29,10 +34,11 @@ type group struct {
 // run sums up the instructions of a group.
 type run struct {
 	length      int
-	depth       int // of open constructs
-	height, low int // of the operand stack, now and at its lowest
-	reads       int // locals whose first access is a read
-	firstAgain  bool
+	depth       int  // of open constructs
+	height, low int  // of the operand stack, now and at its lowest
+	reads       int  // locals whose first access is a read
+	proposed    int  // the length of the last run that was proposed on the way
+	firstAgain  bool // the first instruction's local is accessed again
 	lastIsNew   bool // the last instruction is the only access to a local
 }
 
@@ -40,33 +46,87 @@ func (r run) results() int { return r.height - r.low }
 
 // search records the candidates among places, which all start with one token.
 func (s *searcher) search(places []place) {
-	s.pending = s.pending[:0]
-	s.extend(places, run{}, s.tokens[places[0]].within(0))
+	s.pending, s.credit = s.pending[:0], creditPerPlace*len(places)+leastCredit
+	s.queue(places, run{}, s.tokens[places[0]].within(0))
 	for len(s.pending) > 0 {
 		g := dense.Pop(&s.pending)
-		if s.mayPay(g) {
-			s.propose(g)
-		}
-		if g.length == maxLength {
+		if !s.follow(&g) {
+			s.proposeEnds(&g, true)
 			continue
 		}
-		keys := s.splits.resize(len(g.places))
+		keys := s.branches.resize(len(g.places))
 		for i, p := range g.places {
 			keys[i] = uint32(s.tokens[p+place(g.length)].within(g.length))
 		}
-		for _, c := range s.splits.split(g.places) {
+		s.proposeEnds(&g, !s.barelySplits(g, s.branches.count()))
+		for _, c := range s.branches.arrange(g.places) {
 			if c.size > 1 {
-				s.extend(c.of(g.places), g.run, token(c.key))
+				s.queue(c.of(g.places), g.run, token(c.key))
 			}
 		}
 	}
 }
 
-// extend queues the group whose run is r followed by t, if t can join r.
-func (s *searcher) extend(places []place, r run, t token) {
+// barelySplits reports whether g is long and large, and nearly all of it goes
+// on together. Periodic code does that at every length.
+func (s *searcher) barelySplits(g group, classes []class) bool {
+	const long, large = 16, 64
+	return g.length > long && len(g.places) > large && slices.ContainsFunc(classes, func(c class) bool {
+		r := g.run
+		return 16*int(c.size) > 15*len(g.places) && s.extend(&r, token(c.key))
+	})
+}
+
+func (s *searcher) queue(places []place, r run, t token) {
+	if s.extend(&r, t) {
+		s.pending = append(s.pending, group{places, r})
+	}
+}
+
+// follow grows g while its places agree, and lists in s.ends the runs on the
+// way that could be functions. It reports whether g stopped because they differ.
+func (s *searcher) follow(g *group) (splits bool) {
+	s.ends = s.ends[:0]
+	// A lone access to a local at either end costs the same outside the run,
+	// and the run without it is found in at least as many places.
+	startsWithGet := s.shapeAt(g.places[0]).role == getsLocal
+	for {
+		if g.depth == 0 && g.results() <= s.maxResults && !g.lastIsNew && (g.firstAgain || !startsWithGet) {
+			s.ends = append(s.ends, g.run)
+		}
+		if g.length == maxLength {
+			return false
+		}
+		next := s.tokens[g.places[0]+place(g.length)].within(g.length)
+		for _, p := range g.places[1:] {
+			if s.tokens[p+place(g.length)].within(g.length) != next {
+				return true
+			}
+		}
+		if !s.extend(&g.run, next) {
+			return false
+		}
+	}
+}
+
+// proposeEnds proposes a few of the runs in s.ends, and the longest if g goes
+// no further. A shorter run with the same places serves only where a longer one is in the way.
+func (s *searcher) proposeEnds(g *group, last bool) {
+	const longestEnds = 3
+	for i, r := range s.ends {
+		if last && i >= len(s.ends)-longestEnds || r.length >= g.proposed*3/2 {
+			if g.proposed = r.length; s.worthTolls(g.places, r, r.reads) {
+				s.propose(group{g.places, r})
+			}
+		}
+	}
+}
+
+// extend adds t to r, and reports whether it can join r.
+func (s *searcher) extend(r *run, t token) bool {
 	sh := &s.shapes[t>>8]
 	if t == barrier || int(sh.reach) > r.depth || r.depth == 0 && (sh.role == closes || sh.role == inner) {
-		return
+		return false
 	}
 	if r.depth == 0 {
 		r.low = min(r.low, r.height-len(sh.pops))
@@ -86,18 +146,7 @@ func (s *searcher) extend(places []place, r run, t token) {
 		}
 	}
 	r.length++
-	s.pending = append(s.pending, group{places, r})
-}
-
-// mayPay is a quick test that rules out most groups.
-func (s *searcher) mayPay(g group) bool {
-	p := g.places[0]
-	// A lone access to a local at either end costs the same outside the run,
-	// and the run without it is found in at least as many places.
-	if g.depth > 0 || g.results() > s.maxResults || g.lastIsNew || !g.firstAgain && s.shapeAt(p).role == getsLocal {
-		return false
-	}
-	return s.worthTolls(g.places, g.run, g.reads)
+	return true
 }
 
 // worthTolls reports whether the run could pay at the places if all its constants agreed, given the locals that pass.

@@ -87,8 +87,9 @@ type scanner struct {
 	operands stackcode.Operands
 	reach    []int32
 	open     []int32
-	accessed []place // of each local, the place after its last access
-	placed   bool    // the function keeps its positions
+	room     []uint32 // the most bytes that a run from each instruction can save
+	accessed []place  // of each local, the place after its last access
+	placed   bool     // the function keeps its positions
 }
 
 type shapeKey struct {
