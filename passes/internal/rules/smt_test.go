@@ -68,10 +68,10 @@ func question(r *Rule, pattern *Term) string {
 	return p.out.String()
 }
 
-// narrowing picks the divisor that leaves an f64 16 bits or, without floats, an i64 eight.
+// narrowing picks the divisor that leaves eight bits to an f32, if there is one, or else to an i64 or f64.
 func narrowing(t *Term) int {
 	by := 8
-	if t.Type == wasm.F32 || t.Type == wasm.F64 {
+	if t.Type == wasm.F32 {
 		by = 4
 	}
 	for _, arg := range t.Args {
