@@ -121,6 +121,17 @@ func TestProfileIsReadAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestProfileGoesWithASourceMap(t *testing.T) {
+	module := twoJobs(t)
+	// Each byte has a line of its own.
+	lines := `{"version": 3, "sources": ["jobs.c"], "mappings": "AAAA` + strings.Repeat(",CACA", len(module)) + `"}`
+	result := optimize(t, module, wopt.Options{Level: wopt.Os, Profile: profileOf(t, module, "a"), SourceMap: []byte(lines)})
+	m := result.Modules[0].Module
+	if hot, cold := opsOf(t, m, "a"), opsOf(t, m, "b"); hot[wasm.Call] > 0 || cold[wasm.Call] == 0 || result.SourceMap == nil {
+		t.Errorf("the hot job has %d calls, the cold one %d, and the map %d bytes", hot[wasm.Call], cold[wasm.Call], len(result.SourceMap))
+	}
+}
+
 func TestBadProfilesAreRefused(t *testing.T) {
 	module := twoJobs(t)
 	with := func(functions string) string {

@@ -43,7 +43,9 @@ func (c *Counts) Likelier(f *ir.Func, b ir.Block) ir.Edge {
 	first, _ := c.Block(f, f.To(edges[0]))
 	second, _ := c.Block(f, f.To(edges[1]))
 	// The count of a block with one way in is that of the edge, unless it is a copy or has taken in other code.
-	takesMost := func(e ir.Edge, count float32) bool { return len(f.Preds(f.To(e))) == 1 && count > total/2 && count <= total }
+	takesMost := func(e ir.Edge, count float32) bool {
+		return len(f.Preds(f.To(e))) == 1 && count > total/2 && count <= total
+	}
 	switch {
 	case second < min(first, total/2):
 		return edges[0]
