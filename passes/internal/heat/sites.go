@@ -8,6 +8,14 @@ import (
 	"wopt/wasm"
 )
 
+const (
+	tightLoop = 64 // instructions
+	// leastShare keeps a long chain of tests from making the code after it look dead.
+	leastShare = 1.0 / 1024
+	// A loop turns 1<<turnBits times, but those in a nest past the deepest add nothing.
+	turnBits, deepest = 2, 3
+)
+
 // Site is what is guessed of one instruction from its function alone.
 type Site struct {
 	// Runs is how often it runs in one call. It is zero where every path traps or throws.
@@ -55,7 +63,7 @@ func (e *Estimator) Sites(code *wasm.Code, nesting *stackcode.Nesting) []Site {
 	e.share, e.loops, e.lastLoop = 1, 0, stackcode.Body
 	for i := range code.Instrs {
 		if !e.doomed[i] {
-			e.sites[i] = Site{Runs: max(e.share, 1/float32(longestOdds)) * turns(e.loops), InLoop: e.loops > 0}
+			e.sites[i] = Site{Runs: max(e.share, leastShare) * turns(e.loops), InLoop: e.loops > 0}
 		}
 		if in := &code.Instrs[i]; in.Op <= wasm.Delegate {
 			e.step(i, in)

@@ -2,12 +2,15 @@ package heat
 
 import "wopt/passes/pass"
 
+// The toll on a call at a place of average heat, in bytes.
+const tollOz, tollOs = 20, 60
+
 // CallToll returns the bytes that a size level must save to add a call at a place of the given heat.
 func CallToll(level pass.Level, heat float32) float32 {
 	if level == pass.Oz {
-		return float32(tollOz) * heat
+		return tollOz * heat
 	}
-	return float32(tollOs) * heat
+	return tollOs * heat
 }
 
 // Toll is CallToll for the site, in a function of the given weight. Where a
