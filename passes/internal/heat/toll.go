@@ -23,8 +23,7 @@ func (s Site) Toll(level pass.Level, weight Weight) float32 {
 }
 
 // Spared reports whether a size level adds no work at the site, whatever that would save.
-func (s Site) Spared(level pass.Level, weight Weight) bool {
-	// A place in a loop may be hot unless it is well below the average.
-	const coldLoop = 0.25
-	return s.hot || s.Tight || s.InLoop && level != pass.Oz && weight.Of(s) > coldLoop
+// Even on a rare path, a call in a loop can cost the loop its registers.
+func (s Site) Spared(level pass.Level) bool {
+	return s.hot || s.Tight || s.InLoop && level != pass.Oz
 }

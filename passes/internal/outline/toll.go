@@ -16,7 +16,7 @@ const forbidden toll = math.MaxFloat32
 // appendTolls adds the tolls of a function with the given weight.
 func appendTolls(tolls []toll, level pass.Level, weight heat.Weight, sites []heat.Site) []toll {
 	for _, site := range sites {
-		if site.Spared(level, weight) {
+		if site.Spared(level) {
 			tolls = append(tolls, forbidden)
 		} else {
 			tolls = append(tolls, site.Toll(level, weight))

@@ -63,7 +63,7 @@ func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
 		s.Measure(c.Profile, &m.Funcs[f])
 		for i, site := range sites {
 			in := &code.Instrs[i]
-			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level, weights[f]) {
+			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level) {
 				continue
 			}
 			toll := site.Toll(c.Level, weights[f]) / loadsPerCall
