@@ -108,7 +108,7 @@ func (s *session) keepHeapSmall() (restore func()) {
 	if !s.ownsProcess || s.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	const percent = 40
+	const percent = 70
 	usual := debug.SetGCPercent(percent)
 	return func() { debug.SetGCPercent(usual) }
 }
