@@ -108,7 +108,7 @@ func (s *session) keepHeapSmall() (restore func()) {
 	if !s.ownsProcess || s.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	const percent = 70
+	const percent = 40
 	usual := debug.SetGCPercent(percent)
 	return func() { debug.SetGCPercent(usual) }
 }
