@@ -148,7 +148,7 @@ func (r *run) transform(out *ModuleResult, counts *profile.Counts) error {
 			return err
 		}
 		out.Fallbacks = report.fallbacks
-		r.result.addTimes(report.times)
+		(*passTimes)(&r.result.Times).add(report.times...)
 		for name, n := range c.Counts() {
 			r.result.Counts[name] += n
 		}

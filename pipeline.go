@@ -2,6 +2,7 @@ package wopt
 
 import (
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,7 +26,7 @@ type pipelineOptions struct {
 }
 
 type pipelineReport struct {
-	times     []PassTime
+	times     passTimes
 	fallbacks int
 }
 
@@ -36,7 +37,7 @@ type pipeline struct {
 	m      *wasm.Module
 	ssa    *ir.Module // nil while the module is stack code
 	lifted bool       // the bodies of ssa are there
-	result Result
+	last   bool       // no other trip through SSA follows
 	report pipelineReport
 
 	largest  int // the bytes of the largest function
@@ -55,7 +56,8 @@ func runPipeline(c *pass.Context, m *wasm.Module, steps []passes.Pass, options p
 		if step := steps[0]; step.Code != nil {
 			err = p.timed(step.Name, func() error { return step.Code(c, m) })
 		} else {
-			n = leading(steps, func(step passes.Pass) bool { return step.Code == nil })
+			n = leading(steps, overSSA)
+			p.last = !slices.ContainsFunc(steps[n:], overSSA)
 			err, visited = p.throughSSA(steps[:n]), true
 		}
 		if err != nil {
@@ -64,13 +66,15 @@ func runPipeline(c *pass.Context, m *wasm.Module, steps []passes.Pass, options p
 		steps = steps[n:]
 	}
 	if !visited && (p.forceRoundTrip || p.toExnref) {
+		p.last = true
 		if err := p.throughSSA(nil); err != nil {
 			return nil, err
 		}
 	}
-	p.report.times = p.result.Times
 	return &p.report, nil
 }
+
+func overSSA(step passes.Pass) bool { return step.Code == nil }
 
 // leading counts the steps at the front that satisfy want.
 func leading(steps []passes.Pass, want func(passes.Pass) bool) int {
@@ -138,10 +142,9 @@ func (p *pipeline) timed(name string, run func() error) error {
 	}
 	start := time.Now()
 	err := blame(name, run)
-	p.result.addTimes([]PassTime{{name, time.Since(start)}})
+	p.report.times.add(PassTime{name, time.Since(start)})
 	for _, v := range p.visitors {
-		v.largest = p.largest
-		v.expect(0)
+		v.releaseAfter(p.largest)
 	}
 	if p.explain != nil {
 		writeLines(p.explain, name, p.c.Serial().TakeReasons())

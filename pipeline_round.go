@@ -71,9 +71,9 @@ func (p *pipeline) run(r round) error {
 		}
 	}
 	for _, v := range p.visitors {
-		p.result.addTimes(v.spent.Times)
-		v.spent = Result{}
-		v.expect(0)
+		p.report.times.add(v.spent...)
+		v.spent = v.spent[:0]
+		v.releaseAfter(v.largest)
 	}
 	p.lifted = true
 	return nil

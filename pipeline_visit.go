@@ -39,23 +39,30 @@ type visitor struct {
 
 	stage string // in hand
 	since time.Time
-	spent Result // only its Times
+	spent passTimes
 }
 
 // expect lets go of the worker's storage if it is far more than a function of the given size needs.
 func (v *visitor) expect(size int) {
+	if v.largest > 3*size {
+		v.releaseAfter(v.largest)
+	}
+	v.largest = max(v.largest, size)
+}
+
+// releaseAfter lets go of the worker's storage if it is large, having held a function of the given size.
+func (v *visitor) releaseAfter(size int) {
 	const worthFreeing = 12 << 10
-	if v.largest > worthFreeing && v.largest > 3*size {
+	if size > worthFreeing {
 		v.worker.DropScratch()
 		v.storage, v.largest = nil, 0
 	}
-	v.largest = max(v.largest, size)
 }
 
 func (v *visitor) begin(stage string) {
 	now := time.Now()
 	if v.stage != "" {
-		v.spent.addTimes([]PassTime{{v.stage, now.Sub(v.since)}})
+		v.spent.add(PassTime{v.stage, now.Sub(v.since)})
 	}
 	v.stage, v.since = stage, now
 }
@@ -166,7 +173,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 		ShortConstants: level.ForSize(),
 		Profile:        v.worker.Profile,
 		ForSpeed:       level.ForSpeed(),
-		Thorough:       level.ForSize(),
+		Thorough:       level.ForSize() && p.last,
 		KeepPositions:  v.worker.KeepPositions,
 	})
 	o.lowered = &output

@@ -1,6 +1,7 @@
 package wopt
 
 import (
+	"slices"
 	"time"
 
 	"wopt/wasm"
@@ -42,15 +43,15 @@ type PassTime struct {
 	Time time.Duration
 }
 
-func (r *Result) addTimes(times []PassTime) {
-next:
-	for _, t := range times {
-		for i := range r.Times {
-			if r.Times[i].Pass == t.Pass {
-				r.Times[i].Time += t.Time
-				continue next
-			}
+// passTimes lists each pass once, in the order that they first ran.
+type passTimes []PassTime
+
+func (times *passTimes) add(more ...PassTime) {
+	for _, t := range more {
+		if i := slices.IndexFunc(*times, func(old PassTime) bool { return old.Pass == t.Pass }); i >= 0 {
+			(*times)[i].Time += t.Time
+		} else {
+			*times = append(*times, t)
 		}
-		r.Times = append(r.Times, t)
 	}
 }

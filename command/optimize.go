@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ func (s *session) optimize(args []string, asWasmOpt bool) error {
 	}
 	if err := s.settle(j, files); err != nil {
 		return usageError("wopt", err)
+	}
+	if s.ownsProcess && j.memProfile == "" {
+		runtime.MemProfileRate = 0
 	}
 	return withProfiles(j, func() error { return s.run(j) })
 }

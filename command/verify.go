@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -102,20 +101,9 @@ func (j *job) avoid(skip bisect.Skip, tries int) string {
 	return "--skip-pass=" + skip.String()
 }
 
-// keepHeapSmall makes the collector run often, unless GOGC says otherwise. The
-// optimizer's heap has few pointers, so that costs little time and saves much memory.
-func (s *session) keepHeapSmall() (restore func()) {
-	if !s.ownsProcess || s.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	const percent = 40
-	usual := debug.SetGCPercent(percent)
-	return func() { debug.SetGCPercent(usual) }
-}
-
 func (s *session) try(j *job, data []byte) (*outcome, error) {
 	start := time.Now()
-	restore := s.keepHeapSmall()
+	restore := s.keepHeapSmall(len(data))
 	result, err := wopt.Optimize(s.ctx, data, j.options)
 	restore()
 	if err != nil {

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"math/bits"
+
 	"wopt/internal/dense"
 	"wopt/wasm"
 )
@@ -12,6 +14,14 @@ type constTable struct {
 }
 
 func (t *constTable) reset() { t.slots, t.used = dense.Cleared(t.slots, 64), 0 }
+
+// adopt enters the first n values of f, which are distinct constants.
+func (t *constTable) adopt(f *Func, n int) {
+	t.slots, t.used = dense.Cleared(t.slots, max(64, 4<<bits.Len(uint(n)))), n
+	for v := Value(1); int(v) <= n; v++ {
+		*t.slot(f, f.values[v].Instr) = v
+	}
+}
 
 func (t *constTable) slot(f *Func, in wasm.Instr) *Value {
 	hash := (in.Bits ^ uint64(in.Op)<<48 ^ uint64(in.A)<<16 ^ uint64(in.B)<<24) * 0x9e3779b97f4a7c15

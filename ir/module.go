@@ -39,16 +39,15 @@ func (m *Module) CaughtType() wasm.ValType { return wasm.RefTo(wasm.HeapExn, !m.
 
 // Body is a function's SSA form, packed small, with what callers need to know of it.
 type Body struct {
-	counts  counts
-	packed  []byte
-	calls   []CallSite
-	summary Summary
-}
+	packed                 []byte
+	counts                 counts
+	consts, numbers, width int
+	locals                 Local
+	tied                   bool
 
-// CallSite describes one direct call.
-type CallSite struct {
-	Callee wasm.FuncIdx
-	InLoop bool
+	calls     []CallSite
+	fixedArgs []FixedArg
+	summary   Summary
 }
 
 // Lifted reports whether function f has a body in SSA form.
@@ -56,9 +55,6 @@ func (m *Module) Lifted(f wasm.FuncIdx) bool { return m.bodies[f].packed != nil 
 
 // SetBody makes body that of function f. No other goroutine may be reading m.
 func (m *Module) SetBody(f wasm.FuncIdx, body Body) { m.bodies[f] = body }
-
-// Calls lists the direct calls that function f makes, tail calls too.
-func (m *Module) Calls(f wasm.FuncIdx) []CallSite { return m.bodies[f].calls }
 
 // Summary returns what is known of function f. Do not change it.
 func (m *Module) Summary(f wasm.FuncIdx) *Summary {

@@ -1,9 +1,9 @@
 package ir
 
-import "wopt/wasm"
-
-// localAccess is the size of a local.get, local.set or local.tee.
-const localAccess = 2
+import (
+	"wopt/internal/bytecost"
+	"wopt/wasm"
+)
 
 // Size estimates how many bytes f takes once lowered.
 func (f *Func) Size() int {
@@ -24,7 +24,7 @@ func (f *Func) BlockSize(b Block) int {
 	for _, e := range f.Succs(b) {
 		for _, arg := range f.EdgeArgs(e) {
 			if f.IsConst(arg) {
-				size += f.values[arg].Size() + localAccess
+				size += f.values[arg].Size() + bytecost.LocalAccess
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func (f *Func) InstSize(v Value) int {
 		case IsConstOp(a.Op):
 			size += a.Size()
 		case a.local != NoLocal || a.block != x.block || a.Op == OpParam:
-			size += localAccess
+			size += bytecost.LocalAccess
 		}
 	}
 	return size

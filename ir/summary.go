@@ -1,6 +1,10 @@
 package ir
 
-import "wopt/wasm"
+import (
+	"slices"
+
+	"wopt/wasm"
+)
 
 // Summary is what a caller may assume of a function.
 type Summary struct {
@@ -18,11 +22,15 @@ type Summary struct {
 	Size int
 	// HasLoop and HasCall say what the body holds.
 	HasLoop, HasCall bool
+	// TailCallsOthers says that it makes a tail call, other than a direct one of itself.
+	TailCallsOthers bool
+	// UnusedParams has a bit for each of the first parameters that it never uses, or only passes on to itself.
+	UnusedParams uint64
 }
 
 // summarize describes f from its instructions and its callees' summaries. Those
 // start from "anything" and only narrow, so a recursive function keeps MayNotReturn.
-func (f *Func) summarize() (Summary, []CallSite) {
+func (f *Func) summarize(body *Body, uses []uint32, calls *callList) {
 	loops := f.Loops()
 	s := Summary{NeverReturns: true, HasLoop: len(loops.Headers()) > 0 || loops.Irreducible(), Size: f.Size()}
 	if s.HasLoop {
@@ -30,7 +38,7 @@ func (f *Func) summarize() (Summary, []CallSite) {
 	}
 	s.Result = f.returned()
 	s.ResultHighZeros, s.ResultNotNull = f.resultFacts()
-	var calls []CallSite
+	calls.sites, calls.fixed = calls.sites[:0], calls.fixed[:0]
 	note := func(b Block, v Value) {
 		op := f.Op(v)
 		if op == wasm.CatchTag || op == wasm.CatchAll {
@@ -45,7 +53,7 @@ func (f *Func) summarize() (Summary, []CallSite) {
 		s.Effects, s.GlobalsRead, s.GlobalsWritten = s.Effects|effects, s.GlobalsRead|read, s.GlobalsWritten|written
 		s.HasCall = s.HasCall || IsCall(op) || IsTailCall(op)
 		if op == wasm.Call || op == wasm.ReturnCall {
-			calls = append(calls, CallSite{f.Instr(v).Func(), loops.Of(b) != NoBlock})
+			calls.add(f, v, loops.Of(b) != NoBlock, uses)
 		}
 	}
 	for _, b := range f.Blocks() {
@@ -57,8 +65,14 @@ func (f *Func) summarize() (Summary, []CallSite) {
 			s.NeverReturns = false
 		case !f.Branches(b):
 			s.NeverReturns = s.NeverReturns && !IsTailCall(op)
+			s.TailCallsOthers = s.TailCallsOthers || IsTailCall(op) && (op != wasm.ReturnCall || f.Instr(f.Term(b)).Func() != f.index)
 			note(b, f.Term(b))
 		}
 	}
-	return s, calls
+	for i, p := range f.Params(Entry) {
+		if uses[p] == 0 {
+			s.UnusedParams |= 1 << i
+		}
+	}
+	body.summary, body.calls, body.fixedArgs = s, slices.Clone(calls.sites), slices.Clone(calls.fixed)
 }

@@ -6,111 +6,71 @@ import (
 	"wopt/wasm"
 )
 
-type unpacker struct {
-	f   *Func
-	in  []byte
-	pos uint32
-}
-
 // Load makes f a copy of the lifted function index of m.
 func (f *Func) Load(m *Module, index wasm.FuncIdx) {
-	f.clear(m, index, m.bodies[index].counts)
-	u := unpacker{f: f, in: m.bodies[index].packed}
-	header := u.get()
-	f.locals, f.tied = Local(header>>1), header&1 != 0
-	for range u.get() {
-		x := u.fields()
-		u.get() // no operands
-		f.Const(x.Instr)
+	body := &m.bodies[index]
+	n := body.counts
+	f.clear(m, index, counts{n.values + 1, n.args, n.blocks + 1, n.edges + 1})
+	f.locals, f.tied = body.locals, body.tied
+	f.values, f.forward, f.args = f.values[:1+n.values], f.forward[:1+n.values], f.args[:n.args]
+	clear(f.forward)
+	numbers := readValues(body.packed, f.values[1:])
+	f.consts.adopt(f, body.consts)
+	graph := f.valueLists.Make(body.numbers - n.args)[:body.numbers-n.args]
+	widen(graph, widen(f.args, numbers, body.width), body.width)
+
+	f.blocks, f.edges = f.blocks[:1+n.blocks], f.edges[:1+n.edges]
+	f.loadEdges(f.loadBlocks(graph, Value(1+body.consts)))
+}
+
+// widen fills list with numbers of the given width, and returns the rest of in.
+func widen(list []Value, in []byte, width int) []byte {
+	mask := uint32(lowBytes[width])
+	for i := range list {
+		list[i] = Value(binary.LittleEndian.Uint32(in[i*width:]) & mask)
 	}
-	for range u.get() {
-		u.block()
-	}
+	return in[len(list)*width:]
+}
+
+// loadBlocks deals out the values from next on, and the edges, and returns the rest of graph.
+func (f *Func) loadBlocks(graph []Value, next Value) []Value {
+	nextEdge := Edge(1)
 	for b := Entry; int(b) < len(f.blocks); b++ {
-		n := int(u.get())
-		f.blocks[b].succs = f.edgeLists.Make(n)
-		for range n {
-			to := Block(u.get())
-			args := f.valueLists.Make(len(f.Params(to)))
-			for range f.Params(to) {
-				args = append(args, Value(u.get()))
+		params, insts, preds, succs := int(graph[0]), int(graph[1]), int(graph[2]), int(graph[3])
+		graph = graph[4:]
+		list := f.valueLists.Make(params + insts + 1)[:params+insts+1]
+		for i := range list {
+			x := &f.values[next]
+			list[i], x.block = next, b
+			if next++; x.results > 1 {
+				next += Value(x.results)
 			}
-			f.edges[f.AddEdge(b, to)].args = args
+		}
+		edges := f.edgeLists.Make(succs + preds)[:succs]
+		for i := range edges {
+			edges[i], nextEdge = nextEdge, nextEdge+1
+		}
+		x := &f.blocks[b]
+		x.params, x.insts, x.term = list[:params:params], list[params:params+insts], list[params+insts]
+		x.succs, x.preds, x.rank, x.dead = edges[:succs:succs], edges[succs:], uint32(b), false
+		if term := &f.values[x.term]; term.Op == wasm.BrTable {
+			term.A = uint32(len(f.cases))
+			for _, c := range graph[:term.B] {
+				f.cases = append(f.cases, uint32(c))
+			}
+			graph = graph[term.B:]
 		}
 	}
+	return graph
 }
 
-func (u *unpacker) get() uint64 {
-	if first := u.in[0]; first < 0x80 {
-		u.in = u.in[1:]
-		return uint64(first)
-	}
-	x, n := binary.Uvarint(u.in)
-	u.in = u.in[n:]
-	return x
-}
-
-func (u *unpacker) block() {
-	f := u.f
-	b := f.NewBlock(NoBlock)
-	x := &f.blocks[b]
-	n := int(u.get())
-	x.params = f.valueLists.Make(n)
-	for range n {
-		p := f.AddParam(b, wasm.ValType(u.get()))
-		f.SetLocal(p, Local(u.get()))
-	}
-	n = int(u.get())
-	x.insts = f.valueLists.Make(n)
-	for range n {
-		x.insts = append(x.insts, u.value(b))
-	}
-	x.term = u.value(b)
-	if term := &f.values[x.term]; term.Op == wasm.BrTable {
-		term.A = uint32(len(f.cases))
-		for range term.B {
-			f.cases = append(f.cases, uint32(u.get()))
+func (f *Func) loadEdges(graph []Value) {
+	for b := Entry; int(b) < len(f.blocks); b++ {
+		for _, e := range f.blocks[b].succs {
+			to := &f.blocks[graph[0]]
+			end := 1 + len(to.params)
+			f.edges[e] = edge{from: b, to: Block(graph[0]), slot: uint32(len(to.preds)), args: graph[1:end:end]}
+			to.preds, graph = append(to.preds, e), graph[end:]
 		}
 	}
-}
-
-func (u *unpacker) fields() value {
-	var x value
-	x.Op = wasm.Op(u.get())
-	flags := u.get()
-	field := func(bit uint64) uint64 {
-		if flags&bit == 0 {
-			return 0
-		}
-		return u.get()
-	}
-	x.typ, x.A, x.Bits = wasm.ValType(field(hasType)), uint32(field(hasA)), field(hasBits)
-	x.local, x.Align = Local(field(hasLocal)), uint8(field(hasAlign))
-	rare := field(hasRare)
-	x.B, x.results, x.Small = uint32(rare>>24), uint16(rare>>8), uint8(rare)
-	if x.results > 0 || x.typ != 0 {
-		x.results++
-	}
-	x.guarded = flags&isGuarded != 0
-	delta := u.get()
-	u.pos += uint32(delta>>1) ^ -uint32(delta&1)
-	x.Pos = u.pos
-	return x
-}
-
-func (u *unpacker) value(b Block) Value {
-	f := u.f
-	x := u.fields()
-	x.block, x.firstArg, x.numArgs = b, uint32(len(f.args)), uint32(u.get())
-	for range x.numArgs {
-		f.args = append(f.args, Value(u.get()))
-	}
-	v := Value(len(f.values))
-	f.values, f.forward = append(f.values, x), append(f.forward, NoValue)
-	if x.results > 1 {
-		for i := range uint32(x.results) {
-			f.Make(wasm.Instr{Op: OpResult, A: i}, wasm.ValType(u.get()))
-		}
-	}
-	return v
 }

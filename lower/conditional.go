@@ -2,6 +2,7 @@ package lower
 
 import (
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -36,7 +37,7 @@ func (l *layout) wantsOwnArms(b ir.Block) bool {
 		return false
 	}
 	op := f.Op(f.Arg(f.Term(b), 0))
-	return opposite[op] != 0 || op == wasm.I64Eqz || l.inline(f.Succs(b)[0])
+	return hasInverse(op) || op == wasm.I64Eqz || l.inline(f.Succs(b)[0])
 }
 
 // ownArms writes a test as an if, with the way that is likelier to be taken first.
@@ -154,7 +155,8 @@ func (l *layout) test(kind nodeKind, e ir.Edge) node {
 	f, b := l.f, l.f.From(e)
 	if e != f.Succs(b)[0] && l.canFlip(b) {
 		cond := f.Arg(f.Term(b), 0)
-		f.Rewrite(cond, wasm.Instr{Op: opposite[f.Op(cond)]}, f.Args(cond)...)
+		inverse, _ := fold.Inverse(f.Op(cond))
+		f.Rewrite(cond, wasm.Instr{Op: inverse}, f.Args(cond)...)
 		f.SwapSuccs(b)
 	}
 	return node{kind: kind, value: f.Term(b), block: b, edge: e, negated: e != f.Succs(b)[0]}
@@ -163,37 +165,10 @@ func (l *layout) test(kind nodeKind, e ir.Edge) node {
 // canFlip reports whether b's condition can be inverted at no cost.
 func (l *layout) canFlip(b ir.Block) bool {
 	cond := l.f.Arg(l.f.Term(b), 0)
-	return l.uses[cond] == 1 && opposite[l.f.Op(cond)] != 0
+	return l.uses[cond] == 1 && hasInverse(l.f.Op(cond))
 }
 
-// opTable maps ops, those of the IR too, to other ops.
-type opTable [ir.OpPad + 1]wasm.Op
-
-func pairs(ops ...wasm.Op) (table opTable) {
-	for i, op := range ops {
-		table[op] = ops[i^1]
-	}
-	return table
+func hasInverse(op wasm.Op) bool {
+	_, ok := fold.Inverse(op)
+	return ok
 }
-
-// opposite gives the comparison that holds exactly when another does not. NaN rules out float orders.
-var opposite = pairs(
-	wasm.I32Eq, wasm.I32Ne, wasm.I32LtS, wasm.I32GeS, wasm.I32LtU, wasm.I32GeU, wasm.I32GtS, wasm.I32LeS, wasm.I32GtU, wasm.I32LeU,
-	wasm.I64Eq, wasm.I64Ne, wasm.I64LtS, wasm.I64GeS, wasm.I64LtU, wasm.I64GeU, wasm.I64GtS, wasm.I64LeS, wasm.I64GtU, wasm.I64LeU,
-	wasm.F32Eq, wasm.F32Ne, wasm.F64Eq, wasm.F64Ne,
-)
-
-// mirrored gives the op that yields the same with its operands exchanged.
-var mirrored = func() opTable {
-	table := pairs(
-		wasm.I32LtS, wasm.I32GtS, wasm.I32LtU, wasm.I32GtU, wasm.I32LeS, wasm.I32GeS, wasm.I32LeU, wasm.I32GeU,
-		wasm.I64LtS, wasm.I64GtS, wasm.I64LtU, wasm.I64GtU, wasm.I64LeS, wasm.I64GeS, wasm.I64LeU, wasm.I64GeU,
-		wasm.F32Lt, wasm.F32Gt, wasm.F32Le, wasm.F32Ge, wasm.F64Lt, wasm.F64Gt, wasm.F64Le, wasm.F64Ge,
-	)
-	for op := wasm.Op(1); op < wasm.NumOps; op++ {
-		if op.Info().Commutative {
-			table[op] = op
-		}
-	}
-	return table
-}()

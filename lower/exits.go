@@ -3,16 +3,10 @@ package lower
 import (
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
-)
-
-// The bytes that the stages weigh against each other.
-const (
-	localCost  = 2 // a get, a set or a tee
-	branchCost = 2
-	scopeCost  = 3 // a block with its end
 )
 
 // shortenExits copies a block that only returns or traps into its predecessors,
@@ -56,11 +50,11 @@ func (p *preparer) joinExit(b ir.Block) {
 // copyingCost returns the bytes that ending e with a copy of its target adds.
 func (p *preparer) copyingCost(e ir.Edge) int {
 	f, to := p.f, p.f.To(e)
-	cost := 1 - branchCost
+	cost := 1 - bytecost.Branch
 	if f.TermOp(f.From(e)) != wasm.Br {
 		cost = 1 // a drop after the br_if
 		if len(f.Args(f.Term(to))) != 1 {
-			cost = scopeCost + 1 - branchCost
+			cost = bytecost.Block + 1 - bytecost.Branch
 		}
 	}
 	for _, v := range f.Args(f.Term(to)) {
@@ -69,11 +63,11 @@ func (p *preparer) copyingCost(e ir.Edge) int {
 		case f.BlockOf(v) != to && f.IsConst(v):
 			cost += f.Instr(v).Size()
 		case f.BlockOf(v) != to || isZero(f, arg):
-			cost += localCost
+			cost += bytecost.LocalAccess
 		case f.IsConst(arg) || p.uses[arg] == 1 && f.BlockOf(arg) == f.From(e) && !isEntryParam(f, arg):
-			cost -= localCost
+			cost -= bytecost.LocalAccess
 		default:
-			cost += localCost
+			cost += bytecost.LocalAccess
 		}
 	}
 	return cost
@@ -97,7 +91,7 @@ func (p *preparer) worthCopyingEverywhere(b ir.Block) bool {
 		}
 	}
 	// Keeping b needs no more than an if, as a rule, and one edge falls through to it.
-	return cost < localCost*len(f.Args(f.Term(b)))
+	return cost < bytecost.LocalAccess*len(f.Args(f.Term(b)))
 }
 
 // along returns what v, an operand in e's target, stands for when control comes along e.

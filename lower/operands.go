@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
@@ -103,9 +104,9 @@ func (s *stacker) define(v ir.Value, at position) {
 // worth returns the bytes saved when a use of v takes it from the stack.
 func (s *stacker) worth(v ir.Value) int {
 	if s.uses[v] == 1 {
-		return 2 * localCost
+		return 2 * bytecost.LocalAccess
 	}
-	return localCost
+	return bytecost.LocalAccess
 }
 
 func (s *stacker) strandedBy(v ir.Value) int {

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
@@ -20,7 +21,7 @@ func (s *stacker) takeResult(p ir.Value) bool {
 	}
 	gain := s.resultGain(p)
 	if s.values[p].reads == 0 {
-		gain += localCost + 1 // and one local fewer settles a tie
+		gain += bytecost.LocalAccess + 1 // and one local fewer settles a tie
 	}
 	if gain <= 0 {
 		return false
@@ -35,7 +36,7 @@ func (s *stacker) chooseResult(b ir.Block) ir.Value {
 	if !s.canHaveResult(b) {
 		return ir.NoValue
 	}
-	best := localCost
+	best := bytecost.LocalAccess
 	for _, p := range s.f.Params(b) {
 		if gain := s.resultGain(p); gain > best {
 			best, s.sites[b].result = gain, p
@@ -74,15 +75,15 @@ func (s *stacker) resultGain(p ir.Value) int {
 			gain -= f.Instr(arg).Size() // one store can serve several edges
 		case home == ir.NoBlock:
 			state.mark = p
-			gain += localCost
+			gain += bytecost.LocalAccess
 		case s.uses[arg] == 1 && state.at != 0 && home == s.branchPoint(from) && f.Op(arg) != ir.OpParam:
-			gain += localCost
+			gain += bytecost.LocalAccess
 		case s.uses[arg] == 1 && state.at != 0 && home == from:
 			// It may be a result itself.
 		case state.reads > 0 || s.sites[home].loopDepth < s.sites[b].loopDepth:
-			gain += localCost // it lives on, so it would have to be copied
+			gain += bytecost.LocalAccess // it lives on, so it would have to be copied
 		default:
-			gain -= localCost
+			gain -= bytecost.LocalAccess
 		}
 	}
 	for _, e := range f.Preds(b) {

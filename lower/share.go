@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 )
@@ -28,7 +29,7 @@ func (s *sharer) share(f *ir.Func) {
 	var found []ir.Value
 	count := func(b ir.Block, user ir.Value) {
 		for _, v := range f.Args(user) {
-			if f.BlockOf(v) != ir.NoBlock || f.Instr(v).Size() <= localCost || isLongZero(f, v) {
+			if f.BlockOf(v) != ir.NoBlock || f.Instr(v).Size() <= bytecost.LocalAccess || isLongZero(f, v) {
 				continue
 			}
 			c := &s.consts[v]
@@ -47,7 +48,7 @@ func (s *sharer) share(f *ir.Func) {
 	shared := false
 	for _, v := range found {
 		c, size := &s.consts[v], shortSize(f.Instr(v))
-		if c.uses*size >= size+c.uses*localCost+shareMargin && !f.IsPad(c.home) {
+		if c.uses*size >= size+c.uses*bytecost.LocalAccess+shareMargin && !f.IsPad(c.home) {
 			c.shared, shared = f.Duplicate(f, v), true
 			f.Append(c.home, c.shared)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 
@@ -183,14 +184,15 @@ func (e *emitter) closeIf(out []wasm.Instr, end wasm.Instr) []wasm.Instr {
 func (e *emitter) invert(out *[]wasm.Instr) bool {
 	last := len(*out) - 1
 	test, cond := &(*out)[last], &(*out)[last-1]
-	if cond.Op != wasm.I32Eqz && opposite[cond.Op] == 0 {
+	inverse, ok := fold.Inverse(cond.Op)
+	if cond.Op != wasm.I32Eqz && !ok {
 		return false
 	}
 	test.Small = uint8(test.Hint().Inverse())
 	if cond.Op == wasm.I32Eqz {
 		*out = slices.Delete(*out, last-1, last)
 	} else {
-		cond.Op = opposite[cond.Op]
+		cond.Op = inverse
 	}
 	return true
 }

@@ -137,8 +137,7 @@ func Pipeline(s pass.Settings) []Pass {
 	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
 	raw := s.Level.ForSize() && !s.Compressed
 	add(raw, mergePass, sweepPass, outlinePass)
-	add(raw, signaturesPass, callsPass, inlinePass.then(cleanupPass), forwardPass, simplifyPass, tailsPass.then(cleanupPass))
-	add(raw, rereadPass, recomputePass, shortenPass)
+	add(raw, signaturesPass, callsPass, inlinePass.then(cleanupPass, forwardPass), simplifyPass, tailsPass.then(cleanupPass), shortenPass)
 	add(raw, dedupPass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 

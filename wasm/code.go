@@ -28,25 +28,68 @@ func (c *Code) Clauses(in Instr) []Catch { return c.Catches[in.A : in.A+in.B : i
 func (c *Code) Decode(fn *Func) error {
 	c.Reset()
 	r := reader{buf: fn.Body, base: int(fn.Offset)}
-	instrs, hints := slices.Grow(c.Instrs, len(fn.Body)/2), fn.Hints
+	instrs := slices.Grow(c.Instrs, len(fn.Body)/2)
 	for r.more() {
-		start := uint32(r.pos)
+		start := r.pos
 		instrs = append(instrs, Instr{})
 		in := &instrs[len(instrs)-1]
-		r.instr(in, c)
-		if fn.Offset != 0 {
-			in.Pos = fn.Offset + start
+		if word, form := shortAt(r.buf[start:]); form != nil {
+			form.read(word, in)
+			r.pos += int(form.size)
+		} else {
+			r.instr(in, c)
 		}
-		for ; len(hints) > 0 && hints[0].Offset <= start; hints = hints[1:] {
+		if fn.Offset != 0 || fn.Hints != nil {
+			in.Pos = fn.Offset + uint32(start)
+		}
+	}
+	c.Instrs = instrs
+	c.applyHints(fn)
+	for i := range min(len(instrs), len(fn.Positions)) {
+		instrs[i].Pos = fn.Positions[i]
+	}
+	return r.result()
+}
+
+// applyHints finds the hinted instructions by their positions, which it clears if fn has none.
+func (c *Code) applyHints(fn *Func) {
+	hints := fn.Hints
+	for i := 0; i < len(c.Instrs) && fn.Hints != nil; i++ {
+		in := &c.Instrs[i]
+		for start := in.Pos - fn.Offset; len(hints) > 0 && hints[0].Offset <= start; hints = hints[1:] {
 			if hints[0].Offset == start && in.Op.takesHint() {
 				in.Small = uint8(hints[0].Hint)
 			}
 		}
+		if fn.Offset == 0 {
+			in.Pos = 0
+		}
 	}
-	for i := range min(len(instrs), len(fn.Positions)) {
-		instrs[i].Pos = fn.Positions[i]
+}
+
+// DecodeIndices is a quick Decode for callers that only want a valid body's
+// indices. It leaves out most instructions that have none, and most accesses
+// to the first memory but the first. Each Pos is an offset in fn.Body.
+func (c *Code) DecodeIndices(fn *Func) error {
+	c.Reset()
+	wanted := uint64(1<<ImmGlobal | 1<<ImmFunc | 1<<ImmMemArg)
+	r := reader{buf: fn.Body}
+	for r.more() {
+		start := r.pos
+		if _, form := shortAt(r.buf[start:]); form != nil {
+			if wanted>>(form.imm&63)&1 == 0 {
+				r.pos += int(form.size)
+				continue
+			}
+			if form.imm == ImmMemArg {
+				wanted &^= 1 << ImmMemArg
+			}
+		}
+		c.Instrs = append(c.Instrs, Instr{})
+		in := &c.Instrs[len(c.Instrs)-1]
+		r.instr(in, c)
+		in.Pos = uint32(start)
 	}
-	c.Instrs = instrs
 	return r.result()
 }
 
@@ -61,6 +104,10 @@ func (c *Code) Store(fn *Func, keepPositions bool) {
 		in := &c.Instrs[i]
 		if in.Small != 0 && in.Op.takesHint() {
 			fn.Hints = append(fn.Hints, BranchHint{Offset: uint32(len(b)), Hint: in.Hint()})
+		}
+		if form := &shortByOp[in.Op]; form.fits(in) {
+			b = form.append(b, in)
+			continue
 		}
 		b = appendInstr(b, in)
 		switch in.Op {

@@ -157,6 +157,12 @@ func appendLocals(b []byte, locals []LocalRun) []byte {
 // Size returns the length of in's shortest encoding. For br_table and
 // try_table, whose lists it leaves out, use Code.Size.
 func (in Instr) Size() int {
+	switch form := &shortByOp[in.Op]; {
+	case form.fits(&in):
+		return int(form.size)
+	case in.Op == I32Const:
+		return 1 + SignedSize(int64(int32(in.Bits)))
+	}
 	var scratch [32]byte
 	return len(appendInstr(scratch[:0], &in))
 }

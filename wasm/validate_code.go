@@ -10,9 +10,13 @@ func (v *validator) checkBody(fn *Func) {
 	start, count := 0, 0
 	for ; len(v.frames) > 0 && v.err == nil; count++ {
 		start = r.pos
-		if r.instr(&v.in, &v.lists); !r.ok() {
-			v.err = r.err
+		if word, form := shortAt(r.buf[r.pos:]); form != nil {
+			form.read(word, &v.in)
+			r.pos += int(form.size)
 		} else {
+			r.instr(&v.in, &v.lists)
+		}
+		if v.err = r.err; r.ok() {
 			v.step()
 		}
 	}

@@ -25,10 +25,6 @@ const (
 
 // OrderFuncs puts each function after those that it shares most bytes with.
 func OrderFuncs(c *pass.Context, m *wasm.Module) error {
-	refs, err := stackcode.FindRefs(c, m)
-	if err != nil {
-		return err
-	}
 	imports := m.NumImports(wasm.FuncSpace)
 	o := newOrderer(m)
 	to := make([]uint32, len(m.Funcs))
@@ -44,7 +40,7 @@ func OrderFuncs(c *pass.Context, m *wasm.Module) error {
 		o.place(f)
 	}
 	c.Serial().Count("order/module")
-	return refs.Renumber(c, m, &wasm.Renumbering{wasm.FuncSpace: to})
+	return stackcode.Renumber(c, m, &wasm.Renumbering{wasm.FuncSpace: to})
 }
 
 // gram numbers a short string of bytes.

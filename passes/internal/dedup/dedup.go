@@ -112,17 +112,7 @@ func redirect(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target []was
 	if m.HasStart {
 		m.Start = target[m.Start]
 	}
-	stale := func(f wasm.FuncIdx) bool {
-		return refs.Has(f, func(ref stackcode.Ref) bool { return ref.IsCall() && uint32(target[ref.Index]) != ref.Index })
-	}
-	err := stackcode.EditSome(c, m, stale, func(_ *pass.Worker, _ wasm.FuncIdx, code *wasm.Code) bool {
-		for i := range code.Instrs {
-			if in := &code.Instrs[i]; in.Op == wasm.Call || in.Op == wasm.ReturnCall {
-				in.A = uint32(target[in.A])
-			}
-		}
-		return true
-	})
+	err := stackcode.Retarget(c, m, target)
 	if refs.HasRefFunc() {
 		m.DeclareFuncRefs()
 	}

@@ -9,8 +9,8 @@ package divide
 import (
 	"math/bits"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

@@ -3,17 +3,11 @@ package inline
 import (
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/internal/trial"
 	"wopt/wasm"
-)
-
-// The bytes of the constructs that a copy needs, or does without.
-const (
-	localBytes  = 2 // a local.get, local.set or local.tee
-	branchBytes = 2
-	blockBytes  = 3
 )
 
 // callee is a function as one call would run it: with what that call's constant
@@ -65,7 +59,7 @@ func (c *callee) specialize(f *ir.Func, call ir.Value) (growth int) {
 		}
 	}
 	if growth -= returns; returns > 1 {
-		growth += blockBytes + (returns-1)*branchBytes
+		growth += bytecost.Block + (returns-1)*bytecost.Branch
 	}
 	return growth + c.argumentBytes(f, call) - f.InstSize(call)
 }
@@ -80,14 +74,14 @@ func (c *callee) visit(b ir.Block) (size int) {
 		if c.values.Run(v) {
 			size -= c.InstSize(v)
 			if bits, _ := c.values.Get(v); c.Local(v) == ir.NoLocal {
-				size += min(wasm.ConstI64(int64(bits)).Size(), localBytes)
+				size += min(wasm.ConstI64(int64(bits)).Size(), bytecost.LocalAccess)
 			}
 		}
 	}
 	if e := c.values.Taken(b); e != ir.NoEdge {
 		c.only[b], c.copied[c.To(e)] = e, true
 		if c.TermOp(b) != wasm.Br {
-			size -= c.InstSize(c.Term(b)) + localBytes
+			size -= c.InstSize(c.Term(b)) + bytecost.LocalAccess
 		}
 		return max(size, 0)
 	}
@@ -122,12 +116,12 @@ func (c *callee) argumentBytes(f *ir.Func, call ir.Value) (size int) {
 	for i, arg := range f.Args(call) {
 		switch uses := int(c.uses[c.Params(ir.Entry)[i]]); {
 		case f.IsConst(arg):
-			size += min(uses, 2) * (f.Instr(arg).Size() - localBytes)
+			size += min(uses, 2) * (f.Instr(arg).Size() - bytecost.LocalAccess)
 		case f.Local(arg) != ir.NoLocal || f.BlockOf(arg) != f.BlockOf(call):
 		case uses == 1 && len(c.Blocks()) == 1:
-			size -= localBytes // it can stay on the stack
+			size -= bytecost.LocalAccess // it can stay on the stack
 		default:
-			size += localBytes
+			size += bytecost.LocalAccess
 		}
 	}
 	return size

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -174,7 +175,7 @@ func (in *inliner) mayFold(call ir.Value, worth int) int {
 			return foldable + worth
 		}
 	}
-	return 2 * localBytes * len(in.f.Args(call))
+	return 2 * bytecost.LocalAccess * len(in.f.Args(call))
 }
 
 // worth returns the bytes that it is worth to be rid of a call.

@@ -3,6 +3,7 @@ package inline
 import (
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
@@ -47,7 +48,7 @@ func (c *callee) keepFastPaths(limit int) (size int, ok bool) {
 	for bound := limit; bound >= c.paths[ir.Entry].toExit; bound -= 1 + bound/5 {
 		if size, chance := c.keepWithin(bound); size <= limit && chance >= leastChance {
 			c.dropOthers()
-			return size + 2*(blockBytes+branchBytes), true
+			return size + 2*(bytecost.Block+bytecost.Branch), true
 		}
 	}
 	return 0, false

@@ -5,7 +5,7 @@ package known
 import (
 	"math/bits"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

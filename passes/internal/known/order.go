@@ -1,6 +1,6 @@
 package known
 
-import "wopt/passes/internal/fold"
+import "wopt/internal/fold"
 
 // Order is a set of the five ways in which one integer can stand to another.
 type Order uint8

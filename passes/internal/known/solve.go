@@ -2,8 +2,8 @@ package known
 
 import (
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

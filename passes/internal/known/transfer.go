@@ -3,7 +3,7 @@ package known
 import (
 	"math/bits"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 )
 
 // Apply returns the results that the scalar integer operation o may give for

@@ -1,8 +1,8 @@
 package known
 
 import (
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

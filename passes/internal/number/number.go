@@ -28,7 +28,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 			c.Serial().Count("number/" + s.String())
 		}
 	}
-	return refs.Renumber(c, m, &r)
+	return stackcode.Renumber(c, m, &r)
 }
 
 // bounds returns the indices at which an index of s takes another byte. Block

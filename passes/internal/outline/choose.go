@@ -21,8 +21,7 @@ type chooser struct {
 	offers     []offer
 
 	options []option // by falling place
-	best    []float32
-	picks   []int32 // for each place, the candidate that the best path from it starts with, or -1
+	picks   []option // by falling place: what the best path from each starts with, if not a step to the next
 }
 
 type offer struct {
@@ -39,7 +38,9 @@ type option struct {
 func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
 	c := &chooser{stream: s, calls: calls}
 	after := make([]uint32, len(s.tokens)+1)
+	candidates := 0
 	for _, f := range found {
+		candidates += len(f.list)
 		for _, p := range f.places {
 			after[p]++
 		}
@@ -48,6 +49,7 @@ func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
 		after[p] += after[p+1]
 	}
 	c.options = make([]option, after[0])
+	c.candidates, c.expected = make([]candidate, 0, candidates), make([]float32, 0, candidates)
 	for _, f := range found {
 		for _, cand := range f.list {
 			for _, p := range f.places[cand.start : cand.start+cand.count] {
@@ -57,7 +59,7 @@ func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
 			c.candidates, c.expected = append(c.candidates, cand), append(c.expected, float32(cand.count))
 		}
 	}
-	c.offers, c.best, c.picks = make([]offer, len(c.candidates)), make([]float32, len(s.tokens)+1), make([]int32, len(s.tokens))
+	c.offers = make([]offer, len(c.candidates))
 	return c
 }
 
@@ -101,40 +103,39 @@ func (c *chooser) quote() {
 
 // parse finds the best path, counts its calls, and forgets the options that are worth nothing.
 func (c *chooser) parse() {
-	options, kept := c.options, 0
-	var best float32
-	for p, next := len(c.tokens)-1, 0; p >= 0; p-- {
-		pick := int32(-1)
-		if c.tokens[p] == barrier {
-			best = 0 // no run crosses it, and small sums are exact enough
+	// A call looks only a run's length ahead, so a ring holds what the best paths from there save.
+	var ahead [2 * maxLength]float64
+	var best float64
+	kept, picks, filled := c.options[:0], c.picks[:0], place(len(c.tokens))
+	for _, o := range c.options {
+		offer := c.offers[o.candidate]
+		worth := offer.worth - c.toll[o.at]
+		if worth <= 0 {
+			continue
 		}
-		for ; next < len(options) && options[next].at == place(p); next++ {
-			o := options[next]
-			offer := c.offers[o.candidate]
-			worth := offer.worth - c.toll[p]
-			if worth <= 0 {
-				continue
-			}
-			options[kept] = o
-			kept++
-			if total := worth + c.best[p+int(offer.length)]; total > best {
-				best, pick = total, o.candidate
-			}
+		kept = append(kept, o)
+		for p := min(filled, o.at+maxLength); p > o.at; p-- {
+			ahead[p%place(len(ahead))] = best
 		}
-		c.best[p], c.picks[p] = best, pick
+		filled = o.at
+		if total := float64(worth) + ahead[(o.at+offer.length)%place(len(ahead))]; total > best {
+			if len(picks) > 0 && dense.Last(picks).at == o.at {
+				dense.Pop(&picks)
+			}
+			best, picks = total, append(picks, o)
+		}
 	}
-	c.options = options[:kept]
+	c.options, c.picks = kept, picks
 	c.uses = dense.Cleared(c.uses, len(c.candidates))
 	c.eachPick(func(o option) { c.uses[o.candidate]++ })
 }
 
 func (c *chooser) eachPick(visit func(o option)) {
-	for p := 0; p < len(c.picks); {
-		if pick := c.picks[p]; pick >= 0 {
-			visit(option{place(p), pick})
-			p += int(c.offers[pick].length)
-		} else {
-			p++
+	var free place
+	for _, o := range slices.Backward(c.picks) {
+		if o.at >= free {
+			visit(o)
+			free = o.at + c.offers[o.candidate].length
 		}
 	}
 }

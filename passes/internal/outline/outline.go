@@ -135,17 +135,7 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 
 // search finds the candidates, in one job for each first token.
 func (o *outliner) search(s *stream) ([]candidates, error) {
-	var starts []place
-	for p, toll := range s.toll {
-		if toll != forbidden {
-			starts = append(starts, place(p))
-		}
-	}
-	var splits partitioner
-	for i, keys := 0, splits.resize(len(starts)); i < len(starts); i++ {
-		keys[i] = uint32(s.tokens[starts[i]].within(0))
-	}
-	classes := slices.DeleteFunc(splits.split(starts), func(c class) bool { return c.size < 2 })
+	starts, classes := s.startsByShape()
 	slices.SortStableFunc(classes, func(a, b class) int { return cmp.Compare(b.size, a.size) })
 	found := make([]candidates, len(classes))
 	return found, o.c.ForEach(len(classes), func(w *pass.Worker, i int) error {

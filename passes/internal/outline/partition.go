@@ -20,7 +20,7 @@ type class struct{ key, start, size uint32 }
 
 func (p *partitioner) resize(n int) []uint32 {
 	if cap(p.keys) < n {
-		p.keys, p.moved = make([]uint32, n, 2*n), make([]place, 2*n)
+		p.keys, p.moved = make([]uint32, n, n+n/4), make([]place, n+n/4)
 	}
 	p.keys = p.keys[:n]
 	return p.keys

@@ -163,3 +163,27 @@ func (s *searcher) worthTolls(places []place, r run, passing int) bool {
 	}
 	return false
 }
+
+// startsByShape returns the places where a run may start, and the classes of two or more that have one shape.
+func (s *stream) startsByShape() ([]place, []class) {
+	classes := make([]class, len(s.shapes))
+	for p, toll := range s.toll {
+		if toll != forbidden {
+			classes[s.tokens[p]>>8].size++
+		}
+	}
+	var end uint32
+	for i := range classes {
+		end += classes[i].size
+		classes[i].start = end
+	}
+	starts := make([]place, end)
+	for p, toll := range slices.Backward(s.toll) {
+		if toll != forbidden {
+			c := &classes[s.tokens[p]>>8]
+			c.start--
+			starts[c.start] = place(p)
+		}
+	}
+	return starts, slices.DeleteFunc(classes, func(c class) bool { return c.size < 2 })
+}

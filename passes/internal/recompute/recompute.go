@@ -5,12 +5,11 @@
 package recompute
 
 import (
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
 )
-
-const localCost = 2
 
 type recomputer struct {
 	f      *ir.Func
@@ -84,7 +83,7 @@ func (r *recomputer) worthRepeating(v ir.Value) bool {
 	if u.onEdge || len(args) == 0 || len(args) > 2 || f.Effects(v) != 0 || f.Guarded(v) || f.IsConst(args[0]) {
 		return false
 	}
-	size := localCost + f.Instr(v).Size()
+	size := bytecost.LocalAccess + f.Instr(v).Size()
 	if len(args) == 2 {
 		if !f.IsConst(args[1]) {
 			return false
@@ -94,9 +93,9 @@ func (r *recomputer) worthRepeating(v ir.Value) bool {
 	if x := r.values[args[0]]; x.repeated || x.uses == 1 && f.Op(args[0]) != ir.OpParam {
 		return false
 	}
-	shared := size + localCost*u.uses
+	shared := size + bytecost.LocalAccess*u.uses
 	if !u.atHome {
-		shared += localCost
+		shared += bytecost.LocalAccess
 	}
 	return size*u.uses <= shared
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

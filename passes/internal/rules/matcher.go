@@ -3,7 +3,7 @@ package rules
 import (
 	"slices"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

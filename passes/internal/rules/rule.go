@@ -34,7 +34,7 @@ import (
 	"embed"
 	"sync"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

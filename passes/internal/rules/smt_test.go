@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"wopt/passes/internal/fold"
+	"wopt/internal/fold"
 	"wopt/wasm"
 )
 

@@ -1,8 +1,8 @@
 package selects
 
 import (
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/known"
 	"wopt/wasm"
 )

@@ -8,8 +8,8 @@ package selects
 import (
 	"slices"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

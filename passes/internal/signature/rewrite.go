@@ -79,7 +79,7 @@ func (r *rewriter) function() {
 		return
 	}
 	for i, p := range f.Params(ir.Entry) {
-		if param := own.params[i]; param.uses > 0 && !param.stays() {
+		if param := own.params[i]; param.used && !param.stays() {
 			f.Replace(p, f.Const(param.constant))
 		}
 	}

@@ -15,10 +15,7 @@ import (
 // for dead-code removal to judge.
 func Run(c *pass.Context, m *ir.Module) error {
 	m.CountCalls()
-	shapes, err := survey(c, m)
-	if err != nil {
-		return err
-	}
+	shapes := survey(m)
 	types := stackcode.NewFuncTypes(m.Module)
 	for i, s := range shapes {
 		if s != nil && !s.apply(c.Serial(), m, wasm.FuncIdx(i), types) {
@@ -35,12 +32,12 @@ type shape struct {
 }
 
 type param struct {
-	uses     int // in the function's body
-	constant wasm.Instr
-	varies   bool
+	used     bool       // in the function's body
+	constant wasm.Instr // the first that a call passes
+	varying  int        // the calls that may pass something else
 }
 
-func (p param) stays() bool { return p.uses > 0 && (p.varies || p.constant.Op == 0) }
+func (p param) stays() bool { return p.used && (p.varying > 0 || p.constant.Op == 0) }
 
 // The bytes that trimming saves or costs.
 const (
@@ -55,7 +52,7 @@ const (
 func (s *shape) saving(calls int) (bytes int) {
 	for _, p := range s.params {
 		switch {
-		case p.uses == 0:
+		case !p.used:
 			bytes += calls * argumentBytes
 		case !p.stays():
 			bytes += (calls-1)*p.constant.Size() + foldingBytes
@@ -86,7 +83,7 @@ func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *s
 	}
 	fn.Origin.Reshaped = true
 	for _, p := range s.params {
-		if p.uses == 0 {
+		if !p.used {
 			w.Count("signatures/unused-parameter")
 		} else if !p.stays() {
 			w.Count("signatures/constant-parameter")
@@ -104,7 +101,7 @@ func (s *shape) reshaped(o wasm.FuncOrigin) wasm.FuncOrigin {
 	}
 	o.Assumed = slices.Clip(o.Assumed)
 	for i, p := range s.params {
-		if p.uses > 0 && !p.stays() {
+		if p.used && !p.stays() {
 			o.Assumed = append(o.Assumed, wasm.AssumedArg{Param: o.Params[i], Value: p.constant})
 		}
 	}

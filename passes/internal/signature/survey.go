@@ -2,105 +2,57 @@ package signature
 
 import (
 	"slices"
-	"sync"
 
 	"wopt/ir"
-	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
 // survey returns the shape of each function whose callers are all known, and nil for the others.
-func survey(c *pass.Context, m *ir.Module) ([]*shape, error) {
+func survey(m *ir.Module) []*shape {
 	shapes := make([]*shape, len(m.Funcs))
 	for i := range wasm.FuncIdx(len(shapes)) {
 		if t, usage := m.FuncType(i), m.Usage(i); m.Lifted(i) && usage.Live() && !usage.Escapes && len(t.Params)+len(t.Results) > 0 {
-			shapes[i] = &shape{make([]param, len(t.Params)), make([]bool, len(t.Results))}
+			shapes[i] = newShape(t, m.Summary(i), usage.Calls)
 		}
 	}
-	// Facts only accumulate, so the order in which workers add them does not matter.
-	var mu sync.Mutex
-	return shapes, c.ForEach(len(shapes), func(w *pass.Worker, i int) error {
-		if index := wasm.FuncIdx(i); m.Usage(index).Live() && touched(m, shapes, index) {
-			s := pass.Scratch[surveyor](w)
-			s.read(m, index, shapes)
-			mu.Lock()
-			defer mu.Unlock()
-			s.record(shapes)
+	for i := range wasm.FuncIdx(len(shapes)) {
+		if !m.Usage(i).Live() {
+			continue
 		}
-		return nil
-	})
-}
-
-type surveyor struct {
-	f         ir.Func
-	uses      []uint32
-	calls     []ir.Value
-	tailCalls bool // to other functions
-}
-
-func (s *surveyor) read(m *ir.Module, index wasm.FuncIdx, shapes []*shape) {
-	f := &s.f
-	f.Load(m, index)
-	s.uses, s.calls, s.tailCalls = f.CountUses(s.uses), s.calls[:0], false
-	for _, b := range f.Blocks() {
-		for _, v := range f.Insts(b) {
-			if calleeShape(f, shapes, v) != nil {
-				s.calls = append(s.calls, v)
+		for _, site := range m.Calls(i) {
+			if callee := shapes[site.Callee]; callee != nil {
+				callee.called(site, site.Callee == i)
 			}
 		}
-		term := f.Term(b)
-		if calleeShape(f, shapes, term) != nil {
-			s.calls = append(s.calls, term)
-		}
-		s.tailCalls = s.tailCalls || ir.IsTailCall(f.Op(term)) && !s.isSelfCall(term)
-	}
-}
-
-func (s *surveyor) isSelfCall(v ir.Value) bool {
-	op := s.f.Op(v)
-	return (op == wasm.Call || op == wasm.ReturnCall) && s.f.Instr(v).Func() == s.f.Index()
-}
-
-func (s *surveyor) record(shapes []*shape) {
-	f := &s.f
-	var passedOn []int // parameters that a recursive call gets as they came
-	for _, call := range s.calls {
-		callee := calleeShape(f, shapes, call)
-		for i, arg := range f.Args(call) {
-			if s.isSelfCall(call) && arg == f.Params(ir.Entry)[i] {
-				passedOn = append(passedOn, i)
-			} else {
-				callee.params[i].receive(f, arg)
-			}
-		}
-		// A tail call needs the results of both functions to stay alike.
-		for i := range callee.used {
-			if f.Op(call) == wasm.Call {
-				callee.used[i] = callee.used[i] || s.uses[f.Result(call, i)] > 0
-			} else {
-				callee.used[i] = callee.used[i] || !s.isSelfCall(call)
+		for _, arg := range m.FixedArgs(i) {
+			if callee := shapes[arg.Callee]; callee != nil {
+				callee.params[arg.Place].receive(arg)
 			}
 		}
 	}
-	own := shapes[f.Index()]
-	if own == nil {
-		return
+	return shapes
+}
+
+// A tail call needs the results of both functions to stay alike.
+func newShape(t *wasm.Type, body *ir.Summary, calls int) *shape {
+	s := &shape{make([]param, len(t.Params)), slices.Repeat([]bool{body.TailCallsOthers}, len(t.Results))}
+	for i := range s.params {
+		s.params[i] = param{used: body.UnusedParams>>i&1 == 0, varying: calls}
 	}
-	for i, p := range f.Params(ir.Entry) {
-		own.params[i].uses = int(s.uses[p])
-	}
-	for _, i := range passedOn {
-		own.params[i].uses--
-	}
-	if s.tailCalls {
-		own.used = slices.Repeat([]bool{true}, len(own.used))
+	return s
+}
+
+func (s *shape) called(site ir.CallSite, fromItself bool) {
+	for i := range s.used {
+		s.used[i] = s.used[i] || site.Tail && !fromItself || !site.Tail && site.UnusedResults>>i&1 == 0
 	}
 }
 
-func (p *param) receive(f *ir.Func, arg ir.Value) {
-	if !f.IsConst(arg) || f.Type(arg).IsRef() || p.constant.Op != 0 && p.constant != f.Instr(arg) {
-		p.varies = true
-		return
+func (p *param) receive(arg ir.FixedArg) {
+	if arg.Op != ir.OpParam && p.constant.Op == 0 {
+		p.constant = wasm.Instr{Op: arg.Op, Bits: arg.Bits}
 	}
-	p.constant = f.Instr(arg)
+	if arg.Op == ir.OpParam || arg.Bits == p.constant.Bits {
+		p.varying--
+	}
 }

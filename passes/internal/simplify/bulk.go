@@ -3,8 +3,8 @@ package simplify
 import (
 	"math/bits"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/known"
 	"wopt/wasm"
 )

@@ -3,15 +3,15 @@ package simplify
 import (
 	"math/bits"
 
+	"wopt/internal/bytecost"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/rules"
 	"wopt/wasm"
 )
 
 const (
-	// localAccess is the size of a local.get or a local.tee.
-	localAccess = 2
+	// bytecost.LocalAccess is the size of a local.get or a local.tee.
 	// selectWorth is the bytes that the speed levels spend to have plain arithmetic for a select.
 	selectWorth = 4
 )
@@ -65,7 +65,7 @@ func (s *walker) holdingCost(v ir.Value, uses int) int {
 	case uses == 1 && s.f.Op(v) != ir.OpParam && s.f.BlockOf(v) == s.block:
 		return 0
 	}
-	return uses * localAccess
+	return uses * bytecost.LocalAccess
 }
 
 func (s *walker) charge(l *ledger, t *rules.Term, m *match) {

@@ -2,8 +2,8 @@ package simplify
 
 import (
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/known"
 	"wopt/wasm"
 )

@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"wopt/internal/fold"
 	"wopt/internal/passtest"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/valuetest"
 	"wopt/wasm"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/bits"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/known"
 	"wopt/wasm"
 )

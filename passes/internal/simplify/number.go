@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

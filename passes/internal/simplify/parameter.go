@@ -1,8 +1,9 @@
 package simplify
 
 import (
+	"wopt/internal/bytecost"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 
@@ -30,7 +31,7 @@ func (s *walker) throughParameter(v ir.Value) ir.Value {
 		return fold.Value(f, v, operands[:n])
 	}
 	defer s.grow()
-	growth := -f.InstSize(v) + localAccess
+	growth := -f.InstSize(v) + bytecost.LocalAccess
 	for _, e := range f.Preds(b) {
 		c := on(e)
 		if c == ir.NoValue {

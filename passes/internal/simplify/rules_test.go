@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"wopt/internal/fold"
 	"wopt/internal/passtest"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/rules"
 	"wopt/passes/internal/valuetest"
 	"wopt/passes/pass"

@@ -10,9 +10,10 @@
 package simplify
 
 import (
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/internal/known"
 	"wopt/passes/internal/rules"
 	"wopt/passes/pass"
@@ -225,7 +226,7 @@ func (s *walker) mayTrap(v ir.Value) bool {
 func (s *walker) useConstants(v ir.Value) {
 	for i, arg := range s.f.Args(v) {
 		bits, ok := s.facts[arg].Constant()
-		if t := s.f.Type(arg); ok && !s.f.IsConst(arg) && !t.IsRef() && constantSize(t, bits) <= localAccess {
+		if t := s.f.Type(arg); ok && !s.f.IsConst(arg) && !t.IsRef() && constantSize(t, bits) <= bytecost.LocalAccess {
 			s.w.Count("simplify/known-operand")
 			s.setArg(v, i, s.integer(t, bits))
 		}

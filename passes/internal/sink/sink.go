@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/passes/pass"
 )
 

@@ -68,8 +68,16 @@ func (o *Operands) Step(in *wasm.Instr) (pops, pushes []wasm.ValType, known bool
 		return nil, nil, false
 	}
 	known = o.signature(in)
-	o.stack = append(o.stack[:len(o.stack)-len(o.pops)], o.pushes...)
+	o.Exchange(len(o.pops), o.pushes)
 	return o.pops, o.pushes, known
+}
+
+// Exchange is Step for an instruction in live code that only pops and pushes.
+func (o *Operands) Exchange(pops int, pushes []wasm.ValType) {
+	o.stack = o.stack[:len(o.stack)-pops]
+	for _, t := range pushes {
+		o.stack = append(o.stack, t)
+	}
 }
 
 func (o *Operands) open(in *wasm.Instr) (pops, pushes []wasm.ValType, known bool) {

@@ -12,24 +12,24 @@ type Ref struct {
 	Op    wasm.Op
 	Space wasm.Space
 	Index uint32
+	at    uint32 // the offset of its instruction
 }
 
 // Refs lists, for each function, the references in its body, in order. An
 // instruction's references are adjacent: an indirect call's type comes just
-// before its table. A memory is not listed twice in a row.
+// before its table. A memory is listed once at least, but not for every access.
 type Refs [][]Ref
 
 // FindRefs lists the references of every body of m. The lists must not be changed.
 func FindRefs(c *pass.Context, m *wasm.Module) (Refs, error) {
 	refs, known := make(Refs, len(m.Funcs)), pass.Scratch[knownRefs](c.Serial())
-	unread := func(f wasm.FuncIdx) bool {
-		list, ok := known.byBody[identify(m.Funcs[f].Body)]
-		refs[f] = list
-		return !ok
-	}
-	err := EditSome(c, m, unread, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
-		refs[f] = listRefs(w, code)
-		return false
+	err := c.ForEach(len(m.Funcs), func(w *pass.Worker, f int) (err error) {
+		if fn, ok := &m.Funcs[f], false; fn.Import == nil {
+			if refs[f], ok = known.byBody[identify(fn.Body)]; !ok {
+				refs[f], err = listRefs(w, fn)
+			}
+		}
+		return err
 	})
 	if err == nil {
 		known.remember(m, refs)
@@ -48,7 +48,9 @@ type bodyID struct {
 func identify(body []byte) bodyID { return bodyID{&body[0], len(body)} }
 
 func (k *knownRefs) remember(m *wasm.Module, refs Refs) {
-	k.byBody = make(map[bodyID][]Ref, len(refs))
+	if clear(k.byBody); k.byBody == nil {
+		k.byBody = make(map[bodyID][]Ref, len(refs))
+	}
 	for f, list := range refs {
 		if fn := &m.Funcs[f]; fn.Import == nil {
 			k.byBody[identify(fn.Body)] = list
@@ -56,19 +58,26 @@ func (k *knownRefs) remember(m *wasm.Module, refs Refs) {
 	}
 }
 
-func listRefs(w *pass.Worker, code *wasm.Code) []Ref {
-	return slices.Clone(pass.Scratch[refLister](w).list(code))
+func listRefs(w *pass.Worker, fn *wasm.Func) ([]Ref, error) {
+	l := pass.Scratch[refLister](w)
+	if err := l.code.DecodeIndices(fn); err != nil {
+		return nil, err
+	}
+	return slices.Clone(l.list(&l.code)), nil
 }
 
-type refLister struct{ refs []Ref }
+type refLister struct {
+	code wasm.Code
+	refs []Ref
+}
 
 func (l *refLister) list(code *wasm.Code) []Ref {
 	l.refs = l.refs[:0]
-	var op wasm.Op
+	var in *wasm.Instr
 	memory := wasm.Removed
 	note := func(s wasm.Space, index uint32) uint32 {
 		if s != wasm.MemorySpace || index != memory {
-			l.refs = append(l.refs, Ref{op, s, index})
+			l.refs = append(l.refs, Ref{in.Op, s, index, in.Pos})
 		}
 		if s == wasm.MemorySpace {
 			memory = index
@@ -76,8 +85,7 @@ func (l *refLister) list(code *wasm.Code) []Ref {
 		return index
 	}
 	for i := range code.Instrs {
-		in := &code.Instrs[i]
-		switch op = in.Op; op.Info().Imm {
+		switch in = &code.Instrs[i]; in.Op.Info().Imm {
 		case wasm.ImmNone, wasm.ImmLocal, wasm.ImmI32, wasm.ImmI64, wasm.ImmLabel:
 			continue
 		case wasm.ImmMemArg:
@@ -113,22 +121,6 @@ func (refs Refs) Uses(m *wasm.Module) (uses [wasm.NumSpaces][]uint32) {
 	}
 	m.MapIndices(wasm.Visitor(func(s wasm.Space, index uint32) { uses[s][index]++ }))
 	return uses
-}
-
-// Renumber applies r to m and to the bodies that it keeps. It spoils refs, which must be up to date.
-func (refs Refs) Renumber(c *pass.Context, m *wasm.Module, r *wasm.Renumbering) error {
-	moves := func(ref Ref) bool { return r.Map(ref.Space, ref.Index) != ref.Index }
-	stale := func(f wasm.FuncIdx) bool {
-		return r.Map(wasm.FuncSpace, uint32(f)) != wasm.Removed && refs.Has(f, moves)
-	}
-	err := EditSome(c, m, stale, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
-		code.MapIndices(r.Map)
-		refs[f] = listRefs(w, code)
-		return true
-	})
-	pass.Scratch[knownRefs](c.Serial()).remember(m, refs)
-	m.Renumber(r)
-	return err
 }
 
 // IsCall reports whether ref is a direct call.

@@ -31,7 +31,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		return err
 	}
 	if r := k.renumbering(c.Serial()); r != nil {
-		if err := refs.Renumber(c, m, r); err != nil {
+		if err := stackcode.Renumber(c, m, r); err != nil {
 			return err
 		}
 	}

@@ -3,16 +3,10 @@ package tails
 import (
 	"slices"
 
+	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
-)
-
-// The bytes of what a merge adds and removes.
-const (
-	localCost  = 2
-	branchCost = 2
-	blockCost  = 3
 )
 
 // column is one operand in each block of a group.
@@ -112,7 +106,7 @@ func (m *merger) pushCost(v ir.Value) int {
 	if m.f.IsConst(v) {
 		return m.f.Instr(v).Size()
 	}
-	return localCost
+	return bytecost.LocalAccess
 }
 
 // maxColumns bounds the operands that may differ.
@@ -158,18 +152,18 @@ func (m *merger) columnsCost(length int) int {
 		k := len(c.values)
 		if c.depth != 0 && c.depth <= length {
 			if m.uses[c.values[0]] > 1 || c.passed {
-				cost -= localCost * (k - 1) * max(c.uses-1, 1)
+				cost -= bytecost.LocalAccess * (k - 1) * max(c.uses-1, 1)
 			}
 			continue
 		}
 		computed, strays := m.classify(c)
 		switch {
 		case c.passed:
-			cost -= localCost * (k - 1) * c.uses
+			cost -= bytecost.LocalAccess * (k - 1) * c.uses
 		case !onStack && c.uses == 1 && 2*computed >= k:
 			onStack, cost = true, cost+1 // the merge's one result
 		default:
-			cost += localCost * (computed + strays + c.uses - (k-computed)*c.uses)
+			cost += bytecost.LocalAccess * (computed + strays + c.uses - (k-computed)*c.uses)
 		}
 	}
 	return cost
@@ -198,9 +192,9 @@ func (m *merger) controlCost(group []candidate, length int) int {
 	if f.TermOp(first) == wasm.Br && len(f.Preds(f.To(f.Succs(first)[0]))) == len(group) {
 		return 0
 	}
-	cost := blockCost
+	cost := bytecost.Block
 	if f.TermOp(first) != wasm.Br {
-		cost += branchCost * (len(group) - 1)
+		cost += bytecost.Branch * (len(group) - 1)
 	} else {
 		cost++ // one more jump may not fall through
 	}
@@ -210,7 +204,7 @@ func (m *merger) controlCost(group []candidate, length int) int {
 	for _, c := range group {
 		// An arm that is left empty becomes a br_if.
 		if preds := f.Preds(c.block); len(f.Insts(c.block)) == length && (len(preds) > 1 || f.TermOp(f.From(preds[0])) != wasm.Br) {
-			cost -= blockCost
+			cost -= bytecost.Block
 		}
 	}
 	return cost

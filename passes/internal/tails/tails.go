@@ -8,6 +8,7 @@ package tails
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"wopt/internal/dense"
@@ -54,14 +55,14 @@ func Run(w *pass.Worker, f *ir.Func) {
 	m.w, m.f = w, f
 	// Rounds that tell constants apart find the groups that need no parameter for them.
 	for round, idle := 0, 0; round < maxRounds && idle < 2; round++ {
-		if !m.gather(round%2 == 0) {
+		if idle == 0 && !m.gather() {
 			return
 		}
 		m.plans = m.plans[:0]
-		for rest := m.candidates; len(rest) > 0; {
-			n := run(rest, func(c candidate) bool { return c.exit == rest[0].exit })
-			m.choose(rest[:n], 0, 0)
-			rest = rest[n:]
+		m.hashes.Reset()
+		for group := range sameExits(m.candidates) {
+			m.sort(group, round%2 == 0)
+			m.choose(group, 0, 0)
 		}
 		for _, p := range m.plans {
 			m.merge(p)
@@ -82,30 +83,48 @@ func run(list []candidate, like func(candidate) bool) int {
 	return n
 }
 
-// gather lists the candidates so that those with equal tails are neighbours, and reports whether there are any.
-func (m *merger) gather(withConstants bool) bool {
-	f := m.f
-	m.candidates = m.candidates[:0]
+// gather lists the blocks that end like another, and reports whether there are any.
+func (m *merger) gather() bool {
+	f, all := m.f, m.candidates[:0]
 	for _, b := range f.Blocks()[1:] {
 		if exit, ok := m.exit(b); ok {
-			m.candidates = append(m.candidates, candidate{block: b, exit: exit})
+			all = append(all, candidate{block: b, exit: exit})
 		}
 	}
-	if len(m.candidates) < 2 {
-		return false
-	}
-	m.uses, m.depth = f.CountUses(m.uses), dense.Cleared(m.depth, f.NumValues())
-	m.hashes.Reset()
-	for i := range m.candidates {
-		m.hash(&m.candidates[i], withConstants)
-	}
-	slices.SortFunc(m.candidates, func(a, b candidate) int {
-		if a.exit != b.exit {
-			return cmp.Compare(a.exit, b.exit)
+	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(a.exit, b.exit) })
+	m.candidates = all[:0]
+	for group := range sameExits(all) {
+		if len(group) > 1 {
+			m.candidates = append(m.candidates, group...)
 		}
+	}
+	if len(m.candidates) > 0 {
+		m.uses, m.depth = f.CountUses(m.uses), dense.Cleared(m.depth, f.NumValues())
+	}
+	return len(m.candidates) > 0
+}
+
+// sameExits yields each run of candidates with one exit.
+func sameExits(list []candidate) iter.Seq[[]candidate] {
+	return func(yield func([]candidate) bool) {
+		for len(list) > 0 {
+			n := run(list, func(c candidate) bool { return c.exit == list[0].exit })
+			if !yield(list[:n]) {
+				return
+			}
+			list = list[n:]
+		}
+	}
+}
+
+// sort makes neighbours of the candidates with equal tails.
+func (m *merger) sort(group []candidate, withConstants bool) {
+	for i := range group {
+		m.hash(&group[i], withConstants)
+	}
+	slices.SortFunc(group, func(a, b candidate) int {
 		return cmp.Or(slices.Compare(a.hashes, b.hashes), cmp.Compare(a.block, b.block))
 	})
-	return true
 }
 
 func mix(hash, x uint64) uint64 { return (hash ^ hash>>29 ^ x) * 0x9e3779b97f4a7c15 }

@@ -1,8 +1,8 @@
 package thread
 
 import (
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 )
 
 // maxChain bounds the instructions between a value and a test of it.

@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"wopt/internal/fold"
 	"wopt/internal/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/cleanup"
-	"wopt/passes/internal/fold"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/fold"
 	"wopt/wasm"
 )
 
