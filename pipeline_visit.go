@@ -1,6 +1,7 @@
 package wopt
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -178,8 +179,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 	})
 	o.lowered = &output
 	wanted := p.skips(ssaStage, index) || errors.Is(err, lower.ErrTooManyLocals)
-	// Shortest encodings take at most a quarter off what linkers write.
-	if !mayKeep || !wanted && (err != nil || p.forceRoundTrip || level.ForSpeed() || 4*output.Size() < 3*input.Size()) {
+	if !mayKeep || !wanted && (err != nil || p.forceRoundTrip || level.ForSpeed() || output.Size() <= leastSize(&input)) {
 		return err
 	}
 	if err := v.input.Decode(&input); err != nil {
@@ -193,6 +193,15 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 		o.lowered, o.fellBack = &input, true
 	}
 	return nil
+}
+
+// leastSize guesses, without decoding it, how short fn could be in its shortest encoding.
+func leastSize(fn *wasm.Func) int {
+	// Linkers pad numbers to five bytes, but that makes at most a quarter of a body.
+	if paddedEnd := []byte{0x80, 0}; bytes.Contains(fn.Body, paddedEnd) {
+		return fn.Size() * 3 / 4
+	}
+	return fn.Size()
 }
 
 // outdated reports whether in, from a body as it was before lifting, no longer fits the module.

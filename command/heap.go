@@ -14,7 +14,7 @@ func (s *session) keepHeapSmall(inputSize int) (restore func()) {
 	}
 	// The collector counts the ballast, so a small heap is not collected over
 	// and over. Nothing touches it, so it takes no real memory.
-	const percent, leastBallast, ballastPerByte, mostBallast = 15, 48 << 20, 8, 256 << 20
+	const percent, leastBallast, ballastPerByte, mostBallast = 12, 48 << 20, 8, 256 << 20
 	ballast := make([]byte, min(leastBallast+ballastPerByte*inputSize, mostBallast))
 	usual := debug.SetGCPercent(percent)
 	return func() {

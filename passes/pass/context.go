@@ -41,11 +41,12 @@ type Context struct {
 	Settings
 	ctx     context.Context
 	workers []*Worker
+	kept    byType
 }
 
 // NewContext returns a context with the given number of workers, at least one.
 func NewContext(ctx context.Context, settings Settings, workers int) *Context {
-	c := &Context{Settings: settings, ctx: ctx}
+	c := &Context{Settings: settings, ctx: ctx, kept: byType{}}
 	for range max(workers, 1) {
 		c.workers = append(c.workers, newWorker(&c.Settings))
 	}

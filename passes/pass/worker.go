@@ -9,12 +9,12 @@ import (
 type Worker struct {
 	*Settings
 	counts  map[string]int
-	scratch map[reflect.Type]any
+	scratch byType
 	reasons []string
 }
 
 func newWorker(settings *Settings) *Worker {
-	return &Worker{Settings: settings, counts: map[string]int{}, scratch: map[reflect.Type]any{}}
+	return &Worker{Settings: settings, counts: map[string]int{}, scratch: byType{}}
 }
 
 // Count records that the named rule or rewrite fired.
@@ -23,12 +23,20 @@ func (w *Worker) Count(name string) { w.counts[name]++ }
 // Scratch returns the worker's own T, the same one on every call, so that a
 // pass can reuse its storage from one function to the next. What an earlier
 // function left in it must not reach the output.
-func Scratch[T any](w *Worker) *T {
+func Scratch[T any](w *Worker) *T { return own[T](w.scratch) }
+
+// Kept returns the run's own T, in which serial code can keep what it has worked out from one pass to the next.
+func Kept[T any](c *Context) *T { return own[T](c.kept) }
+
+// byType holds one pointer of each type.
+type byType map[reflect.Type]any
+
+func own[T any](all byType) *T {
 	key := reflect.TypeFor[T]()
-	s, ok := w.scratch[key].(*T)
+	s, ok := all[key].(*T)
 	if !ok {
 		s = new(T)
-		w.scratch[key] = s
+		all[key] = s
 	}
 	return s
 }

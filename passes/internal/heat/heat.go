@@ -32,19 +32,26 @@ func (w Weight) Of(s Site) float32 {
 }
 
 // Funcs returns a weight for each function.
-func Funcs(c *pass.Context, m *wasm.Module) ([]Weight, error) {
+func Funcs(c *pass.Context, m *wasm.Module) ([]Weight, error) { return Survey(c, m, nil) }
+
+// Survey is Funcs, and on the way shows visit, in parallel, the code and the measured sites of each function.
+func Survey(c *pass.Context, m *wasm.Module, visit func(f wasm.FuncIdx, code *wasm.Code, sites []Site)) ([]Weight, error) {
 	bodies := make([]body, len(m.Funcs))
 	err := stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
 		s := pass.Scratch[scratch](w)
 		s.nesting.Find(code)
 		b := &bodies[f]
-		for i, site := range s.Sites(code, &s.nesting) {
+		sites := s.Sites(code, &s.nesting)
+		for i, site := range sites {
 			b.heat, b.loops = b.heat+float64(site.heat()), b.loops || site.InLoop
 			if in := &code.Instrs[i]; site.Runs > 0 && (in.Op == wasm.Call || in.Op == wasm.ReturnCall) {
 				b.calls = append(b.calls, call{in.Func(), site})
 			}
 		}
-		b.instrs = len(code.Instrs)
+		if b.instrs = len(code.Instrs); visit != nil {
+			s.Measure(c.Profile, &m.Funcs[f])
+			visit(f, code, sites)
+		}
 	})
 	if err != nil {
 		return nil, err

@@ -82,7 +82,6 @@ type outliner struct {
 	spillGlobals map[spillKey]wasm.GlobalIdx
 	made         int
 	weights      []heat.Weight // of each function
-	heat         heat.Estimator
 }
 
 type spillKey struct {
@@ -114,6 +113,7 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 	calls := callPrices{imports: imports, existing: refs.Uses(m)[wasm.FuncSpace][imports:]}
 	calls.admit(nil)
 	s := newScanner(m, calls.sizes())
+	var estimator heat.Estimator
 	s.placed = o.c.KeepTrapSites
 	for f := range m.Funcs {
 		fn := &m.Funcs[f]
@@ -125,8 +125,8 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 			return nil, callPrices{}, err
 		}
 		s.scan(fn)
-		sites := o.heat.Sites(&s.code, &s.nesting)
-		o.heat.Measure(o.c.Profile, fn)
+		sites := estimator.Sites(&s.code, &s.nesting)
+		estimator.Measure(o.c.Profile, fn)
 		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], sites)
 		s.forbidShortRuns()
 	}

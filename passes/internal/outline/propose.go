@@ -110,7 +110,7 @@ func (s *searcher) specialize(places []place, r run, t traffic) {
 // price then records nothing and returns its distance, and otherwise -1.
 func (s *searcher) price(places []place, r run, t traffic) (atEnd int) {
 	p := places[0]
-	body := int(s.offset[p+place(r.length)] - s.offset[p])
+	body := s.bytes(p, r.length)
 	s.slots = s.slots[:0]
 	for _, i := range s.layout.constants {
 		if s.varies(places, i) {

@@ -50,7 +50,7 @@ func newScanner(m *wasm.Module, callSizes []uint8) *scanner {
 	n := bytes/2 + bytes/16 + 1
 	return &scanner{
 		stream: &stream{
-			tokens: make([]token, 0, n), operand: make([]uint32, 0, n), offset: make([]uint32, 1, n),
+			tokens: make([]token, 0, n), operand: make([]uint32, 0, n), offset: make([]uint16, 1, n),
 			live: make([]stackcode.LocalSet, 0, n), toll: make([]toll, 0, n),
 			first: []place{0}, shapes: []shape{{}},
 		},
@@ -73,7 +73,7 @@ func (s *scanner) scan(fn *wasm.Func) {
 	offset := s.offset[len(s.offset)-1]
 	for i := range s.code.Instrs {
 		t, operand, size := s.tokenize(i)
-		offset += uint32(size)
+		offset += uint16(min(size, largestInstr))
 		s.tokens, s.operand, s.offset = append(s.tokens, t), append(s.operand, operand), append(s.offset, offset)
 	}
 	s.first = append(s.first, place(len(s.tokens)))

@@ -151,7 +151,7 @@ func (s *searcher) extend(r *run, t token) bool {
 
 // worthTolls reports whether the run could pay at the places if all its constants agreed, given the locals that pass.
 func (s *searcher) worthTolls(places []place, r run, passing int) bool {
-	bytes := int(s.offset[places[0]+place(r.length)] - s.offset[places[0]])
+	bytes := s.bytes(places[0], r.length)
 	gain, cost := toll(bytes-2*passing-shortCall), toll(bytes-2*r.low+funcOverhead)
 	if gain*toll(len(places)) <= cost {
 		return false

@@ -13,7 +13,7 @@ type place = uint32
 type stream struct {
 	tokens  []token
 	operand []uint32 // a local's index, or an index in constants
-	offset  []uint32 // bytes before the place, if each access to a local took two
+	offset  []uint16 // the low bits of the bytes before the place, if each access to a local took two
 	live    []stackcode.LocalSet
 	toll    []toll
 
@@ -67,3 +67,9 @@ type constant struct {
 }
 
 func (s *stream) shapeAt(p place) *shape { return &s.shapes[s.tokens[p]>>8] }
+
+// largestInstr bounds the bytes that one instruction counts for, so that those of a run fit an offset.
+const largestInstr = 1<<16/maxLength - 1
+
+// bytes returns the size of a run.
+func (s *stream) bytes(p place, length int) int { return int(s.offset[p+place(length)] - s.offset[p]) }

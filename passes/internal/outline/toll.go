@@ -15,8 +15,10 @@ const forbidden toll = math.MaxFloat32
 
 // appendTolls adds the tolls of a function with the given weight.
 func appendTolls(tolls []toll, level pass.Level, weight heat.Weight, sites []heat.Site) []toll {
-	for _, site := range sites {
-		if site.Spared(level) {
+	for i, site := range sites {
+		if i > 0 && site == sites[i-1] {
+			tolls = append(tolls, *dense.Last(tolls))
+		} else if site.Spared(level) {
 			tolls = append(tolls, forbidden)
 		} else {
 			tolls = append(tolls, site.Toll(level, weight))
@@ -49,7 +51,7 @@ func (s *scanner) forbidShortRuns() {
 			next = s.nesting.Partner(i) + 1
 		}
 		// Locals must be passed, so only repeated accesses count.
-		bytes := s.offset[first+place(next)] - s.offset[p]
+		bytes := uint32(s.bytes(p, next-i))
 		if next == i+1 && s.shapeAt(p).role == getsLocal && s.tokens[p].back() == 0 {
 			bytes = 0
 		}

@@ -23,6 +23,7 @@ const (
 type use struct {
 	at    int // its place among its function's instructions
 	value wasm.Instr
+	site  heat.Site
 }
 
 // Run pools the constants of m.
@@ -45,33 +46,22 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		})
 }
 
-type scratch struct {
-	heat.Estimator
-	nesting stackcode.Nesting
-}
-
 func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
-	weights, err := heat.Funcs(c, m)
-	if err != nil {
-		return nil, err
-	}
 	uses := make([][]use, len(m.Funcs))
-	return uses, stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
-		s := pass.Scratch[scratch](w)
-		s.nesting.Find(code)
-		sites := s.Sites(code, &s.nesting)
-		s.Measure(c.Profile, &m.Funcs[f])
-		for i, site := range sites {
+	weights, err := heat.Survey(c, m, func(f wasm.FuncIdx, code *wasm.Code, sites []heat.Site) {
+		for i := range code.Instrs {
 			in := &code.Instrs[i]
-			if !stackcode.IsConst(in.Op) || in.Op == wasm.I32Const && in.Bits < 64 || site.Spared(c.Level) {
-				continue
-			}
-			toll := site.Toll(c.Level, weights[f]) / loadsPerCall
-			if float32(in.Size()-shortRead) > toll && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
-				uses[f] = append(uses[f], use{i, in.Unplaced()})
+			if stackcode.IsConst(in.Op) && in.Size() > shortRead && !sites[i].Spared(c.Level) && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
+				uses[f] = append(uses[f], use{i, in.Unplaced(), sites[i]})
 			}
 		}
 	})
+	for f, weight := range weights {
+		uses[f] = slices.DeleteFunc(uses[f], func(u use) bool {
+			return float32(u.value.Size()-shortRead) <= u.site.Toll(c.Level, weight)/loadsPerCall
+		})
+	}
+	return uses, err
 }
 
 // declare finds or adds a global for each constant that is worth one.
@@ -109,12 +99,14 @@ type constant struct {
 func countConstants(uses [][]use) []constant {
 	var list []constant
 	index := map[wasm.Instr]int{}
-	for _, u := range slices.Concat(uses...) {
-		i, ok := index[u.value]
-		if !ok {
-			i, index[u.value], list = len(list), len(list), append(list, constant{value: u.value})
+	for _, inFunc := range uses {
+		for _, u := range inFunc {
+			i, ok := index[u.value]
+			if !ok {
+				i, index[u.value], list = len(list), len(list), append(list, constant{value: u.value})
+			}
+			list[i].uses++
 		}
-		list[i].uses++
 	}
 	gain := func(c constant) int {
 		size := c.value.Size()

@@ -22,7 +22,7 @@ type Refs [][]Ref
 
 // FindRefs lists the references of every body of m. The lists must not be changed.
 func FindRefs(c *pass.Context, m *wasm.Module) (Refs, error) {
-	refs, known := make(Refs, len(m.Funcs)), pass.Scratch[knownRefs](c.Serial())
+	refs, known := make(Refs, len(m.Funcs)), pass.Kept[knownRefs](c)
 	err := c.ForEach(len(m.Funcs), func(w *pass.Worker, f int) (err error) {
 		if fn, ok := &m.Funcs[f], false; fn.Import == nil {
 			if refs[f], ok = known.byBody[identify(fn.Body)]; !ok {

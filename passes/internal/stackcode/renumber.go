@@ -55,7 +55,7 @@ func (x reindexing) apply(c *pass.Context, m *wasm.Module) error {
 		return err
 	})
 	if err == nil {
-		pass.Scratch[knownRefs](c.Serial()).remember(m, refs)
+		pass.Kept[knownRefs](c).remember(m, refs)
 	}
 	return err
 }
