@@ -33,12 +33,13 @@ type pipelineReport struct {
 // pipeline takes a module through a list of passes, and lifts and lowers it as they need.
 type pipeline struct {
 	pipelineOptions
-	c      *pass.Context
-	m      *wasm.Module
-	ssa    *ir.Module // nil while the module is stack code
-	lifted bool       // the bodies of ssa are there
-	last   bool       // no other trip through SSA follows
-	report pipelineReport
+	c       *pass.Context
+	m       *wasm.Module
+	ssa     *ir.Module // nil while the module is stack code
+	lifted  bool       // the bodies of ssa are there
+	last    bool       // no other trip through SSA follows
+	tidying bool       // this trip is only for the functions that are untidy
+	report  pipelineReport
 
 	largest  int // the bytes of the largest function
 	mu       sync.Mutex
@@ -89,6 +90,7 @@ func leading(steps []passes.Pass, want func(passes.Pass) bool) int {
 // passes loads a function once, and the first and last also lift and lower it.
 func (p *pipeline) throughSSA(steps []passes.Pass) error {
 	p.ssa, p.lifted = ir.NewModule(p.m, p.c.Features), false
+	p.tidying = p.onlyTidies(steps)
 	p.ssa.Legacy = p.ssa.Legacy && !p.toExnref
 	defer func() { p.ssa = nil }()
 	for len(steps) > 0 {
@@ -121,6 +123,18 @@ func (p *pipeline) throughSSA(steps []passes.Pass) error {
 	}
 	lower.AddHandlerTypes(p.ssa)
 	return p.run(round{lowers: true})
+}
+
+// onlyTidies reports whether steps may pass over the functions that are not untidy.
+func (p *pipeline) onlyTidies(steps []passes.Pass) bool {
+	// Lowering those again gains a few bytes in a thousand, so it is done where it takes no time to speak of.
+	const quickCode = 256 << 10
+	code := 0
+	for i := range p.m.Funcs {
+		code += len(p.m.Funcs[i].Body)
+	}
+	return code > quickCode && slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Tidies }) &&
+		!slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Func != nil && !step.Tidies })
 }
 
 func (p *pipeline) modulePass(step passes.Pass) error {

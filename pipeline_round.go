@@ -131,7 +131,7 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 	}
 	var waves [][]wasm.FuncIdx
 	for index, height := range heights {
-		if p.m.Funcs[index].Import == nil {
+		if p.m.Funcs[index].Import == nil && (!p.tidying || !p.lifted || p.untidy(wasm.FuncIdx(index))) {
 			waves = dense.Grown(waves, height+1)
 			waves[height] = append(waves[height], wasm.FuncIdx(index))
 		}
@@ -140,6 +140,12 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 		slices.SortStableFunc(wave, func(a, b wasm.FuncIdx) int { return p.size(b) - p.size(a) })
 	}
 	return waves
+}
+
+// untidy reports whether f is new, calls a new function, or has been fitted to a new signature.
+func (p *pipeline) untidy(f wasm.FuncIdx) bool {
+	isNew := func(f wasm.FuncIdx) bool { return !p.m.Funcs[f].Origin.Known }
+	return isNew(f) || p.ssa.Tied(f) || slices.ContainsFunc(p.ssa.Calls(f), func(call ir.CallSite) bool { return isNew(call.Callee) })
 }
 
 // measureHeights puts each function above its callees, but for the calls that close a cycle.

@@ -53,6 +53,9 @@ type Body struct {
 // Lifted reports whether function f has a body in SSA form.
 func (m *Module) Lifted(f wasm.FuncIdx) bool { return m.bodies[f].packed != nil }
 
+// Tied is Func.Tied for the body of function f.
+func (m *Module) Tied(f wasm.FuncIdx) bool { return m.bodies[f].tied }
+
 // SetBody makes body that of function f. No other goroutine may be reading m.
 func (m *Module) SetBody(f wasm.FuncIdx, body Body) { m.bodies[f] = body }
 

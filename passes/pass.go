@@ -26,6 +26,9 @@ type Pass struct {
 	// BottomUp makes this Func pass, and the Func passes next to it, finish with
 	// each function before they start on its callers, recursion aside.
 	BottomUp bool
+	// Tidies says that this Func pass is there for what new functions and new signatures leave
+	// behind. If all between a lifting and a lowering do, a large module's other functions keep their bodies.
+	Tidies bool
 	// Then lists Func passes that follow this Func pass on the functions that it changed.
 	Then []Pass
 }
@@ -65,4 +68,12 @@ func (p Pass) onlyForSpeed() Pass {
 		}
 	}
 	return p
+}
+
+// tidying returns the passes, with Tidies set.
+func tidying(list ...Pass) []Pass {
+	for i := range list {
+		list[i].Tidies = true
+	}
+	return list
 }

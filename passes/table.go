@@ -114,7 +114,10 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, globalsPass, dedupPass, sweepPass)
 
 	// Each function alone.
-	add(true, cleanupPass, dispatchPass.then(cleanupPass), forwardPass, simplifyPass, directPass)
+	// At size levels, simplifying every function this early gains nothing that the later walks do not.
+	add(true, cleanupPass, dispatchPass.then(cleanupPass))
+	add(s.Level.ForSize(), forwardPass.then(simplifyPass), directPass)
+	add(!s.Level.ForSize(), forwardPass, simplifyPass, directPass)
 
 	// Across functions.
 	across := s.Level != pass.O1
@@ -125,6 +128,7 @@ func Pipeline(s pass.Settings) []Pass {
 	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
 	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
+	add(s.Level.ForSize(), tailsPass.then(cleanupPass))
 	add(s.Level == pass.Oz || s.Profile != nil, sinkPass)
 	add(true, rereadPass, recomputePass, shortenPass)
 	addForSpeed(boundsPass)
@@ -137,7 +141,8 @@ func Pipeline(s pass.Settings) []Pass {
 	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
 	raw := s.Level.ForSize() && !s.Compressed
 	add(raw, mergePass, sweepPass, outlinePass)
-	add(raw, signaturesPass, callsPass, inlinePass.then(cleanupPass, forwardPass), simplifyPass, tailsPass.then(cleanupPass), shortenPass)
+	add(raw, signaturesPass, callsPass)
+	add(raw, tidying(inlinePass.then(cleanupPass, forwardPass), simplifyPass, tailsPass.then(cleanupPass), rereadPass, recomputePass, shortenPass)...)
 	add(raw, dedupPass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 
