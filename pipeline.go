@@ -96,14 +96,14 @@ func (p *pipeline) throughSSA(steps []passes.Pass) error {
 	for len(steps) > 0 {
 		n := leading(steps, func(step passes.Pass) bool { return step.Func != nil })
 		r := newRound(steps[:n])
-		if n == len(steps) && !r.bottomUp && (p.ssa.Legacy || len(p.m.Tags) == 0) {
-			r.lowers = true
-			return p.run(r)
-		}
 		if !p.lifted && (n == 0 || r.bottomUp) {
 			if err := p.run(round{}); err != nil {
 				return err
 			}
+		}
+		if n == len(steps) && (p.ssa.Legacy || len(p.m.Tags) == 0) {
+			r.lowers = true
+			return p.run(r)
 		}
 		var err error
 		if n > 0 {

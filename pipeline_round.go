@@ -39,11 +39,11 @@ func (r round) name() string {
 // outcome is what a visit made of one function. Nothing sees it before the wave
 // ends, which keeps the output the same however the work is shared out.
 type outcome struct {
-	body     ir.Body
-	lowered  *wasm.Func // nil if the body stays as it was, or is not lowered yet
-	fellBack bool
-	log      string
-	reasons  []string
+	body             ir.Body
+	lowered          *wasm.Func // nil if the body stays as it was, or is not lowered yet
+	packed, fellBack bool
+	log              string
+	reasons          []string
 }
 
 func (p *pipeline) run(r round) error {
@@ -67,7 +67,7 @@ func (p *pipeline) run(r round) error {
 			return err
 		}
 		for i, index := range wave {
-			p.commit(r, index, &outcomes[i])
+			p.commit(index, &outcomes[i])
 		}
 	}
 	for _, v := range p.visitors {
@@ -94,17 +94,17 @@ func (p *pipeline) size(f wasm.FuncIdx) int {
 	return cmp.Or(p.ssa.Summary(f).Size, len(p.m.Funcs[f].Body))
 }
 
-func (p *pipeline) commit(r round, index wasm.FuncIdx, o *outcome) {
+func (p *pipeline) commit(index wasm.FuncIdx, o *outcome) {
 	if o.log != "" {
 		_, _ = io.WriteString(p.dump, o.log) // a dump that cannot be written must not fail the run
 	}
 	if p.explain != nil {
 		writeLines(p.explain, p.describe(index), o.reasons)
 	}
-	switch {
-	case o.lowered != nil:
+	if o.lowered != nil {
 		p.m.Funcs[index] = *o.lowered
-	case !r.lowers:
+	}
+	if o.packed {
 		p.ssa.SetBody(index, o.body)
 	}
 	if o.fellBack {

@@ -104,13 +104,15 @@ func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) 
 	if err := v.steps(p, r, r.steps, o); err != nil {
 		return err
 	}
-	if r.lowers {
-		v.begin(lowerStage)
-		return v.lower(p, o)
+	if o.packed = !r.lowers || r.bottomUp && p.ssa.Usage(index).Calls > 0; o.packed {
+		v.begin(loadStage)
+		o.body = v.packer.Pack(f)
 	}
-	v.begin(loadStage)
-	o.body = v.packer.Pack(f)
-	return nil
+	if !r.lowers {
+		return nil
+	}
+	v.begin(lowerStage)
+	return v.lower(p, o)
 }
 
 func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) error {

@@ -10,8 +10,9 @@ import (
 
 // preparer reshapes a function so that the later stages find the short forms.
 type preparer struct {
-	f    *ir.Func
-	uses []uint32
+	f       *ir.Func
+	uses    []uint32
+	counted uint64 // the edits of f for which uses holds
 	// exit is the one block that does nothing but return from a function without
 	// results. It is never emitted: the function's own label stands for it.
 	exit ir.Block
@@ -42,6 +43,7 @@ func (p *preparer) prepare(f *ir.Func, options Options) error {
 		p.removeLoneParams()
 		p.uses = f.CountUses(p.uses)
 	}
+	p.counted = f.Edits()
 	p.isolateCalls()
 	p.webs.find(f)
 	p.untangler.untangle(&p.webs, p.uses)
@@ -53,7 +55,9 @@ func (p *preparer) prepare(f *ir.Func, options Options) error {
 
 // recount brings the side tables up to date with the function.
 func (p *preparer) recount() {
-	p.uses = p.f.CountUses(p.uses)
+	if p.counted != p.f.Edits() {
+		p.uses = p.f.CountUses(p.uses)
+	}
 	p.webs.of = dense.Grown(p.webs.of, p.f.NumValues())
 }
 

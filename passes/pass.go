@@ -59,6 +59,12 @@ func (p Pass) then(more ...Pass) Pass {
 	return p
 }
 
+// alone returns p without the passes that follow it.
+func (p Pass) alone() Pass {
+	p.Then = nil
+	return p
+}
+
 // onlyForSpeed returns the Func pass p, made to pass over the functions whose level does not ask for speed.
 func (p Pass) onlyForSpeed() Pass {
 	run := p.Func

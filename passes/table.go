@@ -121,11 +121,12 @@ func Pipeline(s pass.Settings) []Pass {
 
 	// Across functions.
 	across := s.Level != pass.O1
-	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass))
+	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass, forwardPass))
 	add(across, twinsPass.then(cleanupPass), threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
-	add(across, cleanupPass, forwardPass, narrowPass, selectsPass, sccpPass)
+	add(across && !s.Level.ForSize() || s.Profile != nil, cleanupPass, forwardPass)
+	add(across, narrowPass.alone(), selectsPass.alone(), sccpPass.alone(), cleanupPass)
 	addForSpeed(dividePass, resumePass)
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(s.Level.ForSize(), tailsPass.then(cleanupPass))
