@@ -31,6 +31,22 @@ func TestTextAndPackingKeepEverything(t *testing.T) {
 	}
 }
 
+// Ids take one, two or three bytes in a packed body, by how many there are.
+func TestPackingKeepsLongFunctions(t *testing.T) {
+	for _, n := range []int{1, 300, 70_000} {
+		m := passtest.Lift(t, "(module (func (param i64) (result i64) local.get 0"+strings.Repeat(" i64.const -2 i64.mul", n)+"))")
+		var f ir.Func
+		f.Load(m, 0)
+		length := 0
+		for v := f.Arg(f.Term(ir.Entry), 0); f.Op(v) == wasm.I64Mul && f.Arg(v, 1) == f.Const(wasm.ConstI64(-2)); v = f.Arg(v, 0) {
+			length++
+		}
+		if err := f.Verify(); err != nil || length != n {
+			t.Errorf("a chain of %d came back as one of %d: %v", n, length, err)
+		}
+	}
+}
+
 const context = `(module (tag) (func $f (result i32) unreachable) (func (param i32) (result i32) unreachable))`
 
 func TestParseIgnoresHowAFileWasSaved(t *testing.T) {

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"wopt/internal/dense"
 	"wopt/internal/fold"
 	"wopt/ir"
@@ -30,21 +32,22 @@ func (l *layout) conditional(b, follow ir.Block) {
 
 // wantsOwnArms reports whether b's test is worth the bytes of an if. A simple
 // compiler, such as wazero's, fuses a comparison with its branch only if no other
-// edge leads to the branch's target.
+// edge leads to the branch's target, and makes two jumps of a br_if to a loop.
 func (l *layout) wantsOwnArms(b ir.Block) bool {
 	f := l.f
 	if counts := l.options.Profile; !l.options.ForSpeed || counts == nil && l.loops == 0 || counts.ColdBlock(f, b) {
 		return false
 	}
 	op := f.Op(f.Arg(f.Term(b), 0))
-	return hasInverse(op) || op == wasm.I64Eqz || l.inline(f.Succs(b)[0])
+	return hasInverse(op) || op == wasm.I64Eqz || l.inline(f.Succs(b)[0]) || slices.ContainsFunc(f.Succs(b), l.backward)
 }
+
+func (l *layout) backward(e ir.Edge) bool { return l.sites[l.f.To(e)].loop != noScope }
 
 // ownArms writes a test as an if, with the way that is likelier to be taken first.
 func (l *layout) ownArms(yes, no ir.Edge, follow ir.Block) {
-	backward := func(e ir.Edge) bool { return l.sites[l.f.To(e)].loop != noScope }
-	flip := !backward(yes) && (backward(no) || l.inline(no) || l.f.To(yes) == follow && !l.inline(yes))
-	if e := l.options.Profile.Likelier(l.f, l.f.From(yes)); e != ir.NoEdge {
+	flip := !l.backward(yes) && (l.backward(no) || l.inline(no) || l.f.To(yes) == follow && !l.inline(yes))
+	if e := l.likelier(l.f.From(yes)); e != ir.NoEdge {
 		flip = e == no
 	}
 	if flip {
@@ -56,6 +59,18 @@ func (l *layout) ownArms(yes, no ir.Edge, follow ir.Block) {
 		l.ifThen(yes, no, follow)
 	}
 	l.scopes[*dense.Last(l.fixed)].staysIf = true
+}
+
+// likelier returns the edge of b's br_if that should come first for speed, or NoEdge.
+// Engines keep the order of the arms, and the second is reached by a jump.
+func (l *layout) likelier(b ir.Block) ir.Edge {
+	if !l.options.ForSpeed || l.options.Profile.ColdBlock(l.f, b) {
+		return ir.NoEdge
+	}
+	if e := l.options.Profile.Likelier(l.f, b); e != ir.NoEdge {
+		return e
+	}
+	return l.odds.Likelier(b)
 }
 
 // needsCopies guesses whether e will be left with something to copy.
@@ -81,11 +96,15 @@ func (l *layout) skip(out, in ir.Edge, follow ir.Block) {
 func (l *layout) arms(yes, no ir.Edge, follow ir.Block) {
 	f, o := l.f, &l.order
 	b := f.From(yes)
-	if e := l.options.Profile.Likelier(f, b); e != ir.NoEdge && l.options.ForSpeed {
+	if e := l.likelier(b); e != ir.NoEdge {
 		if e == no {
 			yes, no = no, yes
 		}
-		l.ifElse(yes, no, follow)
+		if o.within(o.sources.Of(follow), f.To(yes)) > 0 {
+			l.ifElse(yes, no, follow)
+		} else {
+			l.ifThen(yes, no, follow)
+		}
 		return
 	}
 	flips := l.canFlip(b)

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"wopt/internal/dense"
+	"wopt/internal/odds"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -24,6 +25,7 @@ type layout struct {
 	f       *ir.Func
 	options Options
 	order   order
+	odds    odds.Guesser // if the options ask for speed
 	uses    []uint32
 	exit    ir.Block
 	nodes   []node

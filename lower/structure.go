@@ -31,6 +31,9 @@ const (
 func (l *layout) structure(f *ir.Func, p *preparer, options Options) {
 	l.f, l.uses, l.exit, l.options = f, p.uses, p.exit, options
 	l.order.find(f, l.exit)
+	if options.ForSpeed {
+		l.odds.Reset(f)
+	}
 	l.firstSplit = ir.Block(f.NumBlocks())
 	l.sites = dense.Cleared(l.sites, f.NumBlocks())
 	l.nodes, l.blocks, l.closed = append(dense.Reserved(l.nodes, numNodes(f)), node{}), l.blocks[:0], l.closed[:0]

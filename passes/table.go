@@ -27,6 +27,7 @@ import (
 	"wopt/passes/internal/tails"
 	"wopt/passes/internal/thread"
 	"wopt/passes/internal/twins"
+	"wopt/passes/internal/unroll"
 	"wopt/passes/pass"
 )
 
@@ -77,6 +78,7 @@ var (
 	resultsPass  = listed(Pass{Name: "results", Summary: "use constant results, and drop code after calls that never return", Func: inline.Results, BottomUp: true})
 	returnsPass  = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: inline.ReturnResults})
 	resumePass   = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: thread.Resume})
+	unrollPass   = listed(Pass{Name: "unroll", Summary: "run two turns of a small loop for each jump back", Func: unroll.Run}).then(cleanupPass)
 	twinsPass    = listed(Pass{Name: "twins", Summary: "merge loop variables that always hold the same value", Func: twins.Run})
 	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: inline.Throws})
 )
@@ -131,6 +133,7 @@ func Pipeline(s pass.Settings) []Pass {
 	add(across, tailsPass.then(cleanupPass), returnsPass.then(cleanupPass))
 	add(s.Level.ForSize(), tailsPass.then(cleanupPass))
 	add(s.Level == pass.Oz || s.Profile != nil, sinkPass)
+	addForSpeed(unrollPass)
 	add(true, rereadPass, recomputePass, shortenPass)
 	addForSpeed(boundsPass)
 

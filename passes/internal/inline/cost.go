@@ -29,18 +29,18 @@ const (
 	// foldable bounds the bytes that constant arguments are hoped to fold away.
 	foldable = 60
 
-	// maxLoopingCallee bounds an only callee with loops that moves into a loop, unless bytes come first.
-	// Engines speed up a function between its calls, and give its loops registers of their own.
-	maxLoopingCallee = 400
+	// maxOnlyCallee bounds an only callee, unless bytes come first. A larger one gains
+	// nothing, and engines allocate registers better, and speed up sooner, in functions apart.
+	maxOnlyCallee = 300
 
 	// At speed levels, callWorth is what a call that runs once is worth in bytes,
 	// and allCallsWorth what it is worth to be rid of all calls of a function.
 	// Both grow with the square root of the runs, since those are guesses.
-	callWorth     = 16
-	allCallsWorth = 100
+	callWorth     = 8
+	allCallsWorth = 50
 	maxWorth      = 400
 	// A callee's short paths alone may take maxFastPaths, and are looked for where a call is worth leastFastPaths.
-	maxFastPaths   = 120
+	maxFastPaths   = 40
 	leastFastPaths = 25
 	// maxPartedCallee bounds a callee that is searched for them, since each of its callers does so again.
 	maxPartedCallee = 4000
@@ -124,7 +124,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + functionBytes) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, at, summary, usage)
+	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, summary, usage)
 	if usage.Calls == 1 && !alone || in.w.Compressed {
 		share = 0
 	}
@@ -146,7 +146,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		return smaller, growth
 	case growth < share:
 		return allCalls, growth
-	case worth > 0 && growth <= share+worth:
+	case worth > 0 && growth <= share+worth && !summary.HasLoop: // a loop runs best with registers of its own
 		return faster, growth - share
 	case partWorth >= leastFastPaths:
 		if size, ok := in.callee.keepFastPaths(partWorth); ok {
@@ -158,14 +158,14 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 }
 
 // movesIn reports whether a function should move into its one caller.
-func (in *inliner) movesIn(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) bool {
+func (in *inliner) movesIn(call ir.Value, callee *ir.Summary, usage ir.Usage) bool {
 	if usage.Chain%longestChain == 0 {
 		return false
 	}
 	if in.w.Compressed {
 		return callee.Size <= maxCompressedCallee || slices.ContainsFunc(in.f.Args(call), in.f.IsConst)
 	}
-	return in.w.Level.ForSize() || at.depth == 0 || !callee.HasLoop || callee.Size <= maxLoopingCallee
+	return in.w.Level.ForSize() || callee.Size <= maxOnlyCallee
 }
 
 // mayFold returns how many bytes of its callee the constant arguments of call might fold.

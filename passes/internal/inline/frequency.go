@@ -1,11 +1,9 @@
 package inline
 
 import (
-	"slices"
-
 	"wopt/internal/dense"
+	"wopt/internal/odds"
 	"wopt/ir"
-	"wopt/wasm"
 )
 
 const (
@@ -19,23 +17,19 @@ const (
 
 // frequencies guesses how often each block runs in one call.
 type frequencies struct {
-	runs   []float64 // by block
-	share  []float64 // by block: its chance in one turn of its innermost loop
-	doomed []bool    // by block: every path from it traps or throws
+	runs  []float64 // by block
+	share []float64 // by block: its chance in one turn of its innermost loop
+	odds  odds.Guesser
 }
 
 func (g *frequencies) estimate(f *ir.Func) {
 	loops, dom, n := f.Loops(), f.Dominators(), f.NumBlocks()
-	g.runs, g.share, g.doomed = dense.Cleared(g.runs, n), dense.Cleared(g.share, n), dense.Cleared(g.doomed, n)
-	hopeful := func(e ir.Edge) bool { return !g.doomed[f.To(e)] && !f.IsPad(f.To(e)) }
-	for _, b := range slices.Backward(f.Blocks()) {
-		op := f.TermOp(b)
-		g.doomed[b] = op != wasm.Return && !ir.IsTailCall(op) && !slices.ContainsFunc(f.Succs(b), hopeful)
-	}
+	g.runs, g.share = dense.Cleared(g.runs, n), dense.Cleared(g.share, n)
+	g.odds.Reset(f)
 	g.share[ir.Entry] = 1
 	for _, b := range f.Blocks() {
 		// A function that only ends in a trap, as one that exits does, still runs its loops.
-		if g.doomed[b] && loops.Of(b) == ir.NoBlock {
+		if g.odds.Doomed(b) && loops.Of(b) == ir.NoBlock {
 			continue
 		}
 		if loops.Of(b) == b {
@@ -47,13 +41,13 @@ func (g *frequencies) estimate(f *ir.Func) {
 		}
 		ways := 0
 		for _, e := range f.Succs(b) {
-			if hopeful(e) && loops.Contains(loops.Of(b), f.To(e)) {
+			if g.odds.Hopeful(e) && loops.Contains(loops.Of(b), f.To(e)) {
 				ways++
 			}
 		}
 		for _, e := range f.Succs(b) {
 			switch to := f.To(e); {
-			case !hopeful(e) || dom.Place(to) <= dom.Place(b):
+			case !g.odds.Hopeful(e) || dom.Place(to) <= dom.Place(b):
 			case loops.Contains(loops.Of(b), to):
 				g.share[to] += g.share[b] / float64(ways)
 			default:

@@ -56,15 +56,18 @@ func TestReasons(t *testing.T) {
 	store := "(i32.store (local.get 0) (i32.load (local.get 0)))"
 	for _, test := range []struct {
 		name, body, want string
+		level            pass.Level
 		pinned           bool
 	}{
-		{"only call", store, "inlined: this is its only call", false},
-		{"pinned", store, "not inlined: it is pinned", true},
-		{"more values than an engine has locals", strings.Repeat(store, wasm.MaxLocals/2), "not inlined: the caller would be too large", false},
+		{"only call", store, "inlined: this is its only call", pass.O3, false},
+		{"large only callee, for size", strings.Repeat(store, 100), "inlined: this is its only call", pass.Oz, false},
+		{"large only callee, for speed", strings.Repeat(store, 100), "not inlined: it would add more bytes than the call is worth", pass.O3, false},
+		{"pinned", store, "not inlined: it is pinned", pass.O3, true},
+		{"more values than an engine has locals", strings.Repeat(store, wasm.MaxLocals/2), "not inlined: the caller would be too large", pass.Oz, false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			m := passtest.Lift(t, fmt.Sprintf(source, test.body))
-			settings := pass.Settings{Explains: true, Pinned: func(*wasm.Func) bool { return test.pinned }}
+			settings := pass.Settings{Level: test.level, Explains: true, Pinned: func(*wasm.Func) bool { return test.pinned }}
 			c := pass.NewContext(t.Context(), settings, 1)
 			if err := inline.Count(c, m); err != nil {
 				t.Fatal(err)

@@ -47,7 +47,7 @@ func (c *chooser) trimTable(b ir.Block) {
 	if low <= offsetSize+1 {
 		low = 0
 	}
-	if tests := len(c.links); tests <= maxTests && (c.testsSize() <= sizeOfTable(low, high) || tests <= 2 && c.w.Level.ForSpeed()) {
+	if len(c.links) <= maxTests && (c.testsSize() <= sizeOfTable(low, high) || c.w.Level.ForSpeed()) {
 		c.tableToTests(b, succs[fallback])
 	} else if int(high-low)+2 < len(cases) {
 		c.w.Count("selects/trim-table")

@@ -1,0 +1,11 @@
+package unroll_test
+
+import (
+	"testing"
+
+	"wopt/internal/passtest"
+	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/unroll"
+)
+
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", unroll.Run, cleanup.Run) }
