@@ -146,7 +146,7 @@ func Pipeline(s pass.Settings) []Pass {
 	raw := s.Level.ForSize() && !s.Compressed
 	add(raw, mergePass, sweepPass, outlinePass)
 	add(raw, signaturesPass, callsPass)
-	add(raw, tidying(inlinePass.then(cleanupPass, forwardPass), simplifyPass, tailsPass.then(cleanupPass), rereadPass, recomputePass, shortenPass)...)
+	add(raw, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
 	add(raw, dedupPass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 

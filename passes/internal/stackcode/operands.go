@@ -74,10 +74,7 @@ func (o *Operands) Step(in *wasm.Instr) (pops, pushes []wasm.ValType, known bool
 
 // Exchange is Step for an instruction in live code that only pops and pushes.
 func (o *Operands) Exchange(pops int, pushes []wasm.ValType) {
-	o.stack = o.stack[:len(o.stack)-pops]
-	for _, t := range pushes {
-		o.stack = append(o.stack, t)
-	}
+	o.stack = append(o.stack[:len(o.stack)-pops], pushes...)
 }
 
 func (o *Operands) open(in *wasm.Instr) (pops, pushes []wasm.ValType, known bool) {
