@@ -179,3 +179,17 @@ func TestSecondTripSparesUntouchedFunctions(t *testing.T) {
 		t.Errorf("%v, %v", report, err)
 	}
 }
+
+// Lowering memory.copy forbids new bulk ops, but leaves those that write tables.
+func TestTableWritesAreSeenWhenBulkMemoryIsLowered(t *testing.T) {
+	source := []byte(`(module (table 2 funcref) (elem (i32.const 0) $one $two)
+	  (func $one (result i32) (i32.const 1)) (func $two (result i32) (i32.const 2))
+	  (func (export "f") (result i32)
+	    (table.copy (i32.const 0) (i32.const 1) (i32.const 1))
+	    (call_indirect (result i32) (i32.const 0))))`)
+	m := optimize(t, source, wopt.Options{Level: wopt.O2, Lower: wasm.FeatureBulkMemory}).Modules[0]
+	report, err := check.Compare(t.Context(), m.Input, m.Output, check.Options{})
+	if err != nil || report.Verdict == check.Different {
+		t.Errorf("%v, %v", report, err)
+	}
+}

@@ -6,7 +6,7 @@ import "wopt/wasm"
 // while it is: items may be added, and those left unused are swept after lowering.
 type Module struct {
 	*wasm.Module
-	// Features are those that the output may use.
+	// Features are those that a pass may add. Code may hold others, which a lowering left.
 	Features wasm.Features
 	// Legacy says that exceptions are lowered to try and catch, not try_table.
 	// The operand of a throw_ref must then come straight from its catch.

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"sync"
 
 	"wopt/wasm"
@@ -61,12 +62,12 @@ func (m *Module) changingTables() []bool {
 			changing[e.Index] = true
 		}
 	}
-	if m.Features&(wasm.FeatureBulkMemory|wasm.FeatureReferenceTypes) == 0 {
+	if !slices.Contains(changing, false) {
 		return changing
 	}
 	var code wasm.Code
 	for f := range m.Funcs {
-		_ = code.Decode(&m.Funcs[f]) // it is valid
+		_ = code.DecodeIndices(&m.Funcs[f]) // it is valid
 		for _, in := range code.Instrs {
 			if in.Op == wasm.TableSet || in.Op == wasm.TableFill || in.Op == wasm.TableCopy || in.Op == wasm.TableInit {
 				changing[in.Table()] = true
