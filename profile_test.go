@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/gen"
 	"wopt/internal/input"
 	"wopt/internal/profile"
 	"wopt/internal/section"
@@ -159,47 +157,6 @@ func TestBadProfilesAreRefused(t *testing.T) {
 		_, err := wopt.Optimize(t.Context(), module, wopt.Options{Profile: []byte(test.file)})
 		if _, ok := errors.AsType[*wopt.ProfileError](err); !ok || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.file, err, test.want)
-		}
-	}
-}
-
-// inventProfile returns counts that no run could give.
-func inventProfile(t *testing.T, module []byte, r *rand.Rand) []byte {
-	t.Helper()
-	m, err := wasm.Decode(module)
-	if err != nil {
-		t.Fatal(err)
-	}
-	file := profile.New(module)
-	var code wasm.Code
-	for f := m.NumImports(wasm.FuncSpace); f < len(m.Funcs); f++ {
-		if err := code.Decode(&m.Funcs[f]); err != nil {
-			t.Fatal(err)
-		}
-		most := uint64(1) << (r.IntN(2) * 62)
-		fn := profile.Func{Index: uint32(f), Calls: 1 + r.Uint64N(most)}
-		for _, in := range code.Instrs[1:] {
-			if r.IntN(8) == 0 {
-				fn.Blocks = append(fn.Blocks, profile.Block{Offset: in.Pos - m.Funcs[f].Offset, Count: r.Uint64N(most) >> (r.IntN(3) * 32)})
-			}
-		}
-		file.Functions = append(file.Functions, fn)
-	}
-	return file.Encode()
-}
-
-func TestNoProfileChangesBehaviour(t *testing.T) {
-	for seed := range uint64(60) {
-		module := gen.Module(seed, gen.Runnable).Encode(wasm.EncodeOptions{})
-		o := wopt.Options{Level: []wopt.Level{wopt.O2, wopt.O3, wopt.Os, wopt.Oz}[seed%4], VerifyIR: true, Workers: 1}
-		o.Profile = inventProfile(t, module, rand.New(rand.NewPCG(seed, 0)))
-		output := optimize(t, module, o).Output
-		report, err := check.Compare(t.Context(), module, output, check.Options{Effort: check.Quick, Optimized: true, Calls: 30})
-		if err != nil || report.Verdict == check.Different {
-			t.Errorf("seed %d: %v %v", seed, err, report)
-		}
-		if o.Workers = 3; !bytes.Equal(optimize(t, module, o).Output, output) {
-			t.Errorf("seed %d: the output depends on the number of workers", seed)
 		}
 	}
 }

@@ -35,6 +35,13 @@ func TestModulesWithAnyFeatureStayValid(t *testing.T) {
 	runClean(t, &Config{FirstSeed: 1 << 32, Modules: 100, Workers: 2, Features: wasm.AllFeatures, Engine: check.Interpreter})
 }
 
+func TestNoProfileChangesBehaviour(t *testing.T) {
+	for i, trial := range levels[1:] {
+		trial.Profiled, trial.Parallel = true, true
+		runClean(t, &Config{FirstSeed: uint64(i) << 32, Modules: 15, Features: gen.Runnable, Engine: check.Interpreter, Only: &trial})
+	}
+}
+
 // onEach returns a pass that shows change each instruction with the given op.
 func onEach(op wasm.Op, change func(*wasm.Instr) error) wopt.Plugin {
 	return wopt.Plugin{Pass: passes.Pass{Name: "planted", Code: func(_ *pass.Context, m *wasm.Module) error {

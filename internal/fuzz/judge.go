@@ -92,6 +92,9 @@ func (j *judge) run(ctx context.Context, t Trial) *Failure {
 
 func (j *judge) attempt(ctx context.Context, t Trial) *Failure {
 	options := t.options(j.Plugins)
+	if t.Profiled {
+		options.Profile = inventProfile(j.input, j.seed)
+	}
 	result, err := wopt.Optimize(ctx, j.input, options)
 	if err != nil {
 		return &Failure{Kind: Fault, Message: describe(err)}

@@ -47,7 +47,8 @@ func (c *Config) Narrow(ctx context.Context, f *Failure) *Failure {
 	}
 	edit(func(t *Trial) { t.Parallel = false })
 	edit(func(t *Trial) { t.Deep = false })
-	edit(func(t *Trial) { t.Lower = 0 })
+	edit(func(t *Trial) { t.Profiled = false })
+	edit(func(t *Trial) { t.Lower, t.Allow = 0, 0 })
 	edit(func(t *Trial) { t.KeepNames = false })
 	edit(func(t *Trial) { t.Compressed = false })
 	if edit(func(t *Trial) { t.Passes, t.Skip = []string{noPasses}, nil }) {
@@ -99,6 +100,9 @@ func (f *Failure) Text() string {
 		return ";; " + strings.ReplaceAll(strings.TrimSpace(lines), "\n", "\n;; ") + "\n"
 	}
 	out := comment(fmt.Sprintf("%s, from seed %d\nwopt %v", f.Kind, f.Seed, f.Trial)) + show(f.Input) + "\n" + comment(f.Message)
+	if f.Trial.Profiled {
+		out += "\n" + comment("The profile:\n"+string(inventProfile(f.Input, f.Seed)))
+	}
 	if f.Output != nil {
 		out += "\n" + comment("The output:\n"+show(f.Output))
 	}

@@ -19,7 +19,10 @@ type Trial struct {
 	Passes     []string
 	Skip       []string
 	Lower      wasm.Features
+	Allow      wasm.Features
 	KeepNames  bool
+	// Profiled gives the optimizer a made-up profile.
+	Profiled bool
 	// Parallel also optimizes on several workers, which must give the same bytes.
 	Parallel bool
 	// Deep asks for the deep check.
@@ -44,8 +47,12 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 		t := &trials[i]
 		t.Compressed = t.Level.ForSize() && r.IntN(4) == 0
 		t.KeepNames, t.Parallel, t.Deep = r.IntN(2) == 0, r.IntN(50) == 0, r.IntN(50) == 0
-		if r.IntN(25) == 0 {
+		t.Profiled = r.IntN(10) == 0
+		switch r.IntN(25) {
+		case 0, 1:
 			t.Lower = wopt.Lowerable
+		case 2, 3:
+			t.Allow = c.Features
 		}
 	}
 	return trials
@@ -65,7 +72,7 @@ const noPasses = "none"
 
 func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
 	return wopt.Options{
-		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower,
+		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower, Allow: t.Allow,
 		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true,
 	}
 }
@@ -90,6 +97,8 @@ func (t Trial) String() string {
 	add(len(t.Passes) > 0, "--passes=%s", strings.Join(t.Passes, ","))
 	add(len(t.Skip) > 0, "--skip-pass=%s", strings.Join(t.Skip, ","))
 	add(t.Lower != 0, "--signext-lowering --llvm-nontrapping-fptoint-lowering --llvm-memory-copy-fill-lowering --translate-to-exnref")
+	add(t.Allow != 0, "--allow-feature=%s", strings.Join(t.Allow.Names(), ","))
+	add(t.Profiled, "--profile=FILE")
 	add(t.Parallel, "-j %d", parallelWorkers)
 	add(t.Deep, "--check=deep")
 	return strings.Join(flags, " ")
