@@ -130,6 +130,16 @@ func TestProfileGoesWithASourceMap(t *testing.T) {
 	}
 }
 
+func TestProfileOfAnEmptyFunctionIsAccepted(t *testing.T) {
+	module, err := input.Binary([]byte(`(module (func (export "a") (param i32)))`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := wopt.Optimize(t.Context(), module, wopt.Options{Level: wopt.Os, Profile: profileOf(t, module, "a")}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBadProfilesAreRefused(t *testing.T) {
 	module := twoJobs(t)
 	with := func(functions string) string {

@@ -75,7 +75,7 @@ func (p *placer) place(counted Func, fn wasm.Func) error {
 	}
 	p.idleBytes -= len(fn.Body)
 	calls, blocks := float32(counted.Calls), counted.Blocks
-	p.stretches = append(p.stretches, stretch{count: calls})
+	p.stretches = append(p.stretches, stretch{count: calls, length: 1}) // entering takes time too
 	highest := calls
 	for i, in := range p.code.Instrs {
 		if len(blocks) > 0 && blocks[0].Offset == in.Pos-fn.Offset {
