@@ -58,7 +58,7 @@ func (j *job) flags() flags.Set {
 		j.budget.flags("the output"),
 		{Title: "Passes", Flags: []flags.Flag{
 			{Names: "--passes", Value: "A,B", Help: "run just these; 'help' lists them, 'none' only lifts and lowers", Set: flags.List(flags.Append(&o.Passes))},
-			{Names: "--skip-pass -sp", Value: "PASS[@FUNCS]", Help: "turn a pass off, or only for an index, a range or a name", Set: flags.Append(&o.Skip)},
+			{Names: "--skip-pass -sp", Value: "PASS[@FUNCS]", Help: "turn off a list of passes, or one for an index, a range or a name", Set: passesToSkip(&o.Skip)},
 			{Names: "--no-inline", Value: "FUNCS", Help: "neither inline nor merge these functions", Set: flags.Append(&o.NoInline)},
 			{Names: "--allow-feature", Value: "A,B", Help: "let the output use features that the input does not", Set: featureList(&o.Allow)},
 			{Names: "-j", Value: "N", Help: "workers (default: all cores)", Set: flags.Number(&o.Workers, 1, maxWorkers)},
@@ -93,4 +93,14 @@ func featureList(p *wasm.Features) func(string) error {
 		*p |= feature.WithPrerequisites()
 		return nil
 	})
+}
+
+// passesToSkip splits a list of passes at its commas, but not a function's name.
+func passesToSkip(p *[]string) func(string) error {
+	return func(s string) error {
+		if strings.Contains(s, "@") {
+			return flags.Append(p)(s)
+		}
+		return flags.List(flags.Append(p))(s)
+	}
 }

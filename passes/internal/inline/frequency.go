@@ -35,7 +35,9 @@ func (g *frequencies) estimate(f *ir.Func) {
 		if loops.Of(b) == b {
 			g.share[b] = 1
 		}
-		g.runs[b] = min(max(g.share[b], leastShare), 1)
+		if !g.odds.Rare(b) {
+			g.runs[b] = min(max(g.share[b], leastShare), 1)
+		}
 		for range min(loops.Depth(b), deepestLoop) {
 			g.runs[b] *= loopTurns
 		}

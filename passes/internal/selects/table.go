@@ -15,8 +15,8 @@ const (
 	testSize   = 7 // the index, a constant, a comparison and a br_if
 )
 
-// maxTests bounds the br_ifs that replace a table.
-const maxTests = 4
+// At most maxTests br_ifs replace a table. Up to fasterTests are faster, whatever their size.
+const maxTests, fasterTests = 4, 2
 
 // link leads the indices from low to high along an edge.
 type link struct {
@@ -47,7 +47,7 @@ func (c *chooser) trimTable(b ir.Block) {
 	if low <= offsetSize+1 {
 		low = 0
 	}
-	if len(c.links) <= maxTests && (c.testsSize() <= sizeOfTable(low, high) || c.w.Level.ForSpeed()) {
+	if len(c.links) <= maxTests && c.testsSize() <= sizeOfTable(low, high) || len(c.links) <= fasterTests && c.w.Level.ForSpeed() {
 		c.tableToTests(b, succs[fallback])
 	} else if int(high-low)+2 < len(cases) {
 		c.w.Count("selects/trim-table")

@@ -2,6 +2,7 @@ package simplify
 
 import (
 	"math/bits"
+	"slices"
 
 	"wopt/internal/bytecost"
 	"wopt/internal/fold"
@@ -10,11 +11,8 @@ import (
 	"wopt/wasm"
 )
 
-const (
-	// bytecost.LocalAccess is the size of a local.get or a local.tee.
-	// selectWorth is the bytes that the speed levels spend to have plain arithmetic for a select.
-	selectWorth = 4
-)
+// selectWorth is the bytes that the speed levels spend to have plain arithmetic for a select.
+const selectWorth = 4
 
 // ledger adds up what a rewrite does to the size of the code.
 type ledger struct {
@@ -62,10 +60,18 @@ func (s *walker) holdingCost(v ir.Value, uses int) int {
 		return uses * constantSize(s.f.Type(v), s.f.Instr(v).Bits)
 	case uses <= 0:
 		return -1 // it goes too
+	case s.f.Op(v) != ir.OpParam && s.passedOn(v):
+		return max(uses-1, 1) * bytecost.LocalAccess // it is stored anyway, and a tee serves one more use
 	case uses == 1 && s.f.Op(v) != ir.OpParam && s.f.BlockOf(v) == s.block:
 		return 0
 	}
 	return uses * bytecost.LocalAccess
+}
+
+// passedOn reports whether the br or br_if that ends the block in hand takes v along, as it does a loop's counter.
+func (s *walker) passedOn(v ir.Value) bool {
+	succs := s.f.Succs(s.block)
+	return len(succs) <= 2 && slices.ContainsFunc(succs, func(e ir.Edge) bool { return slices.Contains(s.f.EdgeArgs(e), v) })
 }
 
 func (s *walker) charge(l *ledger, t *rules.Term, m *match) {
