@@ -109,14 +109,17 @@ func quickSuite(b *bench) (*table, error) {
 		return nil, err
 	}
 	level := b.levelOr("O2")
-	title := "CPU time of `wopt " + level + "`: with its check over without"
-	columns := []column{ratio("CPU time"), amount("With s", "%.2f"), amount("Without s", "%.2f")}
+	title := "CPU time and peak memory of `wopt " + level + "`: with its check over without"
+	columns := []column{
+		ratio("CPU time"), ratio("Peak memory"),
+		amount("With s", "%.2f"), amount("Without s", "%.2f"), amount("With MiB", "%.0f"),
+	}
 	return tabulate(title, modules, columns, func(m *module) ([]float64, error) {
 		unchecked, err := b.optimize(m.path, level)
 		if err != nil {
 			return nil, err
 		}
 		checked, err := measure([]string{b.wopt, m.path, level, "-o", unchecked.path})
-		return []float64{checked.CPU / unchecked.CPU, checked.CPU, unchecked.CPU}, err
+		return []float64{checked.CPU / unchecked.CPU, checked.PeakMiB / unchecked.PeakMiB, checked.CPU, unchecked.CPU, checked.PeakMiB}, err
 	})
 }

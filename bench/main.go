@@ -37,7 +37,7 @@ var suites = []suite{
 	{"alarms", "the check of each module against itself and against wasm-opt's output", alarmsSuite},
 	{"mutants", "how many changes of one instruction the check finds", mutantsSuite},
 	{"deep", "how much of the changed code the deep check runs", deepSuite},
-	{"quick", "CPU time with the default check, over that without", quickSuite},
+	{"quick", "CPU time and memory with the default check, over those without", quickSuite},
 	{"chart", "draws the sizes as SVG", chartSuite},
 	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite},
 }

@@ -7,14 +7,17 @@ const fs = require("fs");
 const [COMPILE, INSTANTIATE, CALL, SIZE, READ, WRITE, RESUME, ABORT] = [0, 1, 2, 3, 4, 5, 6, 7];
 const [DONE, FAILED, HOST, ABORTED] = [0, 1, 2, 3];
 const FIRST_OBJECT = 1n << 32n;
+const CODE_ENTER = -2; // as in package harness
 
 // Calling it traps. Unlike a thrown value, a trap passes the guest's handlers.
 const trap = new WebAssembly.Instance(new WebAssembly.Module(Uint8Array.of(
   0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 7, 5, 1, 1, 102, 0, 0, 10, 5, 1, 3, 0, 0, 11,
 ))).exports.f;
 
-let compiled, exported, objects, objectIDs;
+let compiled, exported, objectIDs;
+let objects = [];
 let aborted = false;
+let shown = 0; // how many of the objects the host has been shown
 
 function transfer(move, fd, buffer) {
   for (let at = 0; at < buffer.length; ) {
@@ -28,6 +31,7 @@ function transfer(move, fd, buffer) {
 const read = (length) => transfer(fs.readSync, 0, Buffer.allocUnsafe(length));
 
 function reply(kind, bytes = Buffer.alloc(0)) {
+  shown = objects.length;
   const head = Buffer.of(kind, 0, 0, 0, 0);
   head.writeUInt32LE(bytes.length, 1);
   transfer(fs.writeSync, 1, Buffer.concat([head, bytes]));
@@ -52,6 +56,8 @@ const host = {
       aborted = "RangeError: Maximum call stack size exceeded";
       trap();
     }
+    // Only one side may be watched as it enters a function, so what that shows must not keep its number.
+    if (code <= CODE_ENTER) for (const object of objects.splice(shown)) objectIDs.delete(object);
     reply(HOST, number(code));
     const answer = serve();
     if (answer === undefined) {

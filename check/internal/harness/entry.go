@@ -152,10 +152,17 @@ func (b *builder) globalSlot(g int) uint64 {
 }
 
 func (w *body) putGlobals(mutable bool) {
-	for i, g := range w.source.Globals {
-		if w.GlobalSlots[i] >= 0 && g.Mutable == mutable {
-			w.putValue(w.globalSlot(i), g.Type, with(wasm.GlobalGet, uint32(i)))
+	put := func(index uint32, isRef bool) {
+		if g := &w.source.Globals[index]; w.GlobalSlots[index] >= 0 && g.Mutable == mutable && g.Type.IsRef() == isRef {
+			w.putValue(w.globalSlot(int(index)), g.Type, with(wasm.GlobalGet, index))
 		}
+	}
+	for index := range uint32(len(w.source.Globals)) {
+		put(index, false)
+	}
+	// Objects are numbered as they are seen, so both sides must show them in one order.
+	for _, item := range w.Side.Globals {
+		put(item.Index, true)
 	}
 }
 
