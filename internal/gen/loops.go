@@ -151,7 +151,13 @@ func (g *generator) stepThrough(index, limit wasm.LocalIdx, n int) {
 	g.get(index)
 	g.add(step)
 	g.set(index)
-	if atTop {
+	g.closeLoop(head, atTop, more)
+	g.pointers = pointers
+}
+
+// closeLoop jumps back to head, and ends that loop and the block round it.
+func (g *generator) closeLoop(head labelRef, testedAtHead bool, more func()) {
+	if testedAtHead {
 		g.branch(wasm.Br, head)
 	} else {
 		more()
@@ -159,5 +165,4 @@ func (g *generator) stepThrough(index, limit wasm.LocalIdx, n int) {
 	}
 	g.end()
 	g.end()
-	g.pointers = pointers
 }

@@ -90,14 +90,7 @@ func (g *generator) machineLoop(s state, first, arms int, next, more func()) {
 	}
 	g.end()
 	g.maybeStatement()
-	if countsAtHead {
-		g.branch(wasm.Br, head)
-	} else {
-		more()
-		g.branch(wasm.BrIf, head)
-	}
-	g.end()
-	g.end()
+	g.closeLoop(head, countsAtHead, more)
 }
 
 // tangle writes a machine whose threaded form has cycles with several entries,
