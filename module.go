@@ -123,6 +123,7 @@ func (r *run) transform(out *ModuleResult, counts *profile.Counts) error {
 		Level:         r.Level,
 		Compressed:    r.Compressed,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
+		CodeSize:      m.CodeSize(),
 		Features:      r.usable(used),
 		Profile:       counts,
 		KeepPositions: r.SourceMap != nil || counts != nil,

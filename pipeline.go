@@ -90,7 +90,7 @@ func leading(steps []passes.Pass, want func(passes.Pass) bool) int {
 // passes loads a function once, and the first and last also lift and lower it.
 func (p *pipeline) throughSSA(steps []passes.Pass) error {
 	p.ssa, p.lifted = ir.NewModule(p.m, p.c.Features), false
-	p.tidying = p.onlyTidies(steps)
+	p.tidying = onlyTidies(steps)
 	p.ssa.Legacy = p.ssa.Legacy && !p.toExnref
 	defer func() { p.ssa = nil }()
 	for len(steps) > 0 {
@@ -126,14 +126,8 @@ func (p *pipeline) throughSSA(steps []passes.Pass) error {
 }
 
 // onlyTidies reports whether steps may pass over the functions that are not untidy.
-func (p *pipeline) onlyTidies(steps []passes.Pass) bool {
-	// Lowering those again gains a few bytes in a thousand, so it is done where it takes no time to speak of.
-	const quickCode = 256 << 10
-	code := 0
-	for i := range p.m.Funcs {
-		code += len(p.m.Funcs[i].Body)
-	}
-	return code > quickCode && slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Tidies }) &&
+func onlyTidies(steps []passes.Pass) bool {
+	return slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Tidies }) &&
 		!slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Func != nil && !step.Tidies })
 }
 

@@ -3,8 +3,6 @@ package check
 import (
 	"cmp"
 	"math"
-
-	"wopt/wasm"
 )
 
 // budget says how much work a session does. All is counted in fuel and calls,
@@ -24,13 +22,6 @@ type budget struct {
 
 // smallCode is the size below which setting up a module costs next to nothing.
 const smallCode = 1 << 14
-
-func codeSize(m *wasm.Module) (size uint64) {
-	for i := range m.Funcs {
-		size += uint64(len(m.Funcs[i].Body))
-	}
-	return size
-}
 
 func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool) budget {
 	b := budget{

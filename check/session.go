@@ -58,13 +58,13 @@ type rig struct {
 
 func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, o Options) *session {
 	s := &session{
-		Options: o, ctx: ctx, a: a, b: b, features: features, code: max(codeSize(a), codeSize(b)),
+		Options: o, ctx: ctx, a: a, b: b, features: features, code: uint64(max(a.CodeSize(), b.CodeSize())),
 		programs: map[link.Variant]*[2]*harness.Program{}, rigs: map[rigKey]*rig{},
 		report: &Report{Version: ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed},
 	}
 	// A repeat must see the same limit on memory as the run that found it, so that depends on the first module alone.
 	isCommand := slices.ContainsFunc(a.Exports, func(e wasm.Export) bool { return e.Name == commandExport })
-	s.budget = newBudget(o, codeSize(a), len(a.Exports), isCommand, o.Engine == Interpreter || o.Engine == Wazero && s.hasExceptions())
+	s.budget = newBudget(o, uint64(a.CodeSize()), len(a.Exports), isCommand, o.Engine == Interpreter || o.Engine == Wazero && s.hasExceptions())
 	if o.Effort == Deep {
 		s.watcher = newWatcher(s)
 	}

@@ -27,7 +27,7 @@ type Pass struct {
 	// each function before they start on its callers, recursion aside.
 	BottomUp bool
 	// Tidies says that this Func pass is there for what new functions and new signatures leave
-	// behind. If all between a lifting and a lowering do, a large module's other functions keep their bodies.
+	// behind. If all between a lifting and a lowering do, the other functions keep their bodies.
 	Tidies bool
 	// Then lists Func passes that follow this Func pass on the functions that it changed.
 	Then []Pass

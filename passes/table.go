@@ -94,6 +94,10 @@ var (
 	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten})
 )
 
+// quickCode is the most code, in bytes, that goes through SSA again whole after each outlining.
+// That gains five bytes in a thousand, so it is done where it takes no time to speak of.
+const quickCode = 384 << 10
+
 // Pipeline returns the passes that a level runs, in order.
 func Pipeline(s pass.Settings) []Pass {
 	if s.Level == pass.O0 {
@@ -143,11 +147,13 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, packPass, sweepPass)
 
 	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
-	raw := s.Level.ForSize() && !s.Compressed
-	add(raw, mergePass, sweepPass, outlinePass)
-	add(raw, signaturesPass, callsPass)
-	add(raw, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
-	add(raw, dedupPass, sweepPass, outlinePass, dedupPass, sweepPass, poolPass)
+	raw, quick := s.Level.ForSize() && !s.Compressed, s.CodeSize <= quickCode
+	add(raw, mergePass, sweepPass, outlinePass, signaturesPass, callsPass)
+	add(raw && quick, inlinePass.then(cleanupPass, forwardPass), sccpPass, tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass)
+	add(raw && !quick, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
+	add(raw, dedupPass, sweepPass, outlinePass)
+	add(raw && quick, signaturesPass, callsPass, inlinePass.then(cleanupPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)
+	add(raw, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 
 	return steps

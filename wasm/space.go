@@ -60,6 +60,14 @@ func (m *Module) NumImports(s Space) int {
 	return n
 }
 
+// CodeSize returns the bytes of all functions' instructions.
+func (m *Module) CodeSize() (size int) {
+	for i := range m.Funcs {
+		size += len(m.Funcs[i].Body)
+	}
+	return size
+}
+
 // NameOf returns the name that the name section gives an item, or "".
 func (m *Module) NameOf(s Space, index uint32) string { return *m.nameField(s, index) }
 

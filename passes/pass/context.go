@@ -20,6 +20,8 @@ type Settings struct {
 	Compressed bool
 	// MaxSize is the number of bytes, names aside, up to which the module may grow in order to compress better.
 	MaxSize int
+	// CodeSize is the bytes of the input's bodies.
+	CodeSize int
 	// Features are those that a pass may add. Code may hold others, which a lowering left.
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.

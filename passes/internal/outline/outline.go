@@ -48,19 +48,12 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	}
 	// A round that takes a third of the code has met repeats longer than a run.
 	for range maxRounds {
-		before := codeSize(m)
-		if err := o.round(); err != nil || 3*codeSize(m) >= 2*before {
+		before := m.CodeSize()
+		if err := o.round(); err != nil || 3*m.CodeSize() >= 2*before {
 			return err
 		}
 	}
 	return nil
-}
-
-func codeSize(m *wasm.Module) (size int) {
-	for i := range m.Funcs {
-		size += len(m.Funcs[i].Body)
-	}
-	return size
 }
 
 // lastNumber returns the highest number in the name of a function that was outlined before.

@@ -46,7 +46,7 @@ type shapeKey struct {
 }
 
 func newScanner(m *wasm.Module, callSizes []uint8) *scanner {
-	bytes := codeSize(m)
+	bytes := m.CodeSize()
 	n := bytes/2 + bytes/16 + 1
 	return &scanner{
 		stream: &stream{
