@@ -94,8 +94,8 @@ var (
 	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten})
 )
 
-// quickCode is the most code, in bytes, that goes through SSA again whole after each outlining.
-// That gains five bytes in a thousand, so it is done where it takes no time to speak of.
+// quickCode is the most code, in bytes, on which the size levels spend the steps
+// that gain only a few bytes in a thousand. Up to there they take no time to speak of.
 const quickCode = 384 << 10
 
 // Pipeline returns the passes that a level runs, in order.
@@ -126,9 +126,11 @@ func Pipeline(s pass.Settings) []Pass {
 	add(!s.Level.ForSize(), forwardPass, simplifyPass, directPass)
 
 	// Across functions.
-	across := s.Level != pass.O1
+	across, quick := s.Level != pass.O1, s.CodeSize <= quickCode
 	add(across, signaturesPass, callsPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass, dispatchPass.then(cleanupPass, forwardPass))
-	add(across, twinsPass.then(cleanupPass), threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass)
+	add(across, twinsPass.then(cleanupPass), threadPass.then(cleanupPass, threadPass.then(cleanupPass)))
+	add(across && (quick || !s.Level.ForSize() || s.Profile != nil), machinesPass.then(cleanupPass))
+	add(across, signaturesPass)
 
 	// Each function again, now that inlining has shown more of it.
 	add(across && !s.Level.ForSize() || s.Profile != nil, cleanupPass, forwardPass)
@@ -147,7 +149,7 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, packPass, sweepPass)
 
 	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
-	raw, quick := s.Level.ForSize() && !s.Compressed, s.CodeSize <= quickCode
+	raw := s.Level.ForSize() && !s.Compressed
 	add(raw, mergePass, sweepPass, outlinePass, signaturesPass, callsPass)
 	add(raw && quick, inlinePass.then(cleanupPass, forwardPass), sccpPass, tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass)
 	add(raw && !quick, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
