@@ -152,3 +152,11 @@ func TestChartKeepsNamesAsText(t *testing.T) {
 		t.Errorf("the labels are %s", got)
 	}
 }
+
+func TestEachFaultCanBePlanted(t *testing.T) {
+	for _, f := range faults {
+		if _, _, err := f.plant(".."); err != nil {
+			t.Error(err)
+		}
+	}
+}

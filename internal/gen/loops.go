@@ -57,7 +57,7 @@ func (g *generator) counting(counter wasm.LocalIdx, write func()) {
 }
 
 func (g *generator) loop() {
-	pick(g.dice, g.whileLoop, g.untilZeroLoop, g.forLoop, g.forLoop, g.forLoop)()
+	pick(g.dice, g.whileLoop, g.untilZeroLoop, g.retryLoop, g.forLoop, g.forLoop, g.forLoop)()
 }
 
 // whileLoop counts at its head, so that any code may branch back.
@@ -79,6 +79,44 @@ func (g *generator) whileLoop() {
 		}
 		g.end()
 		g.end()
+	})
+}
+
+// retryLoop goes round while a state has one value. The state may be set to a
+// constant on the way back, and the code after the loop tests it again.
+func (g *generator) retryLoop() {
+	const states = 4
+	setUnknown := func(state wasm.LocalIdx) { g.unknown(wasm.I32); g.mask(states - 1); g.set(state) }
+	retry := g.IntN(states)
+	other := (retry + g.between(1, states-1)) % states
+	g.borrow(wasm.I32, func(state wasm.LocalIdx) {
+		g.countDown(func(more func()) {
+			setUnknown(state)
+			head := g.begin(wasm.Loop, nil, nil)
+			g.get(state)
+			if g.chance(70) {
+				g.mask(255)
+				g.tee(state)
+			}
+			g.i32(retry)
+			g.op(wasm.I32Eq)
+			g.within(wasm.If, nil, nil, func() {
+				g.maybeStatement()
+				g.i32(other)
+				g.set(state)
+				g.condition()
+				g.branch(wasm.BrIf, head)
+				setUnknown(state)
+				more()
+				g.branch(wasm.BrIf, head)
+				g.op(wasm.Unreachable)
+			})
+			g.end()
+		})
+		g.get(state)
+		g.i32(pick(g.dice, other, retry, g.IntN(states)))
+		g.op(pick(g.dice, wasm.I32Eq, wasm.I32Ne, wasm.I32LtU))
+		g.within(wasm.If, nil, nil, g.mark)
 	})
 }
 

@@ -37,7 +37,7 @@ func Jumps(w *pass.Worker, f *ir.Func) {
 	j := pass.Scratch[jumper](w)
 	j.w, j.f, j.changed = w, f, false
 	j.loops, j.dom = f.Loops(), f.Dominators()
-	j.cloned = dense.Cleared(j.cloned, f.NumBlocks())
+	j.cloned, j.turns = dense.Cleared(j.cloned, f.NumBlocks()), j.turns[:0]
 	j.cloner.Reset(f)
 	for _, b := range f.Blocks() {
 		if op := f.TermOp(b); (op == wasm.BrIf || op == wasm.BrTable) && len(f.Preds(b)) > 1 && len(f.Insts(b)) <= maxTestBlock && f.CanClone(b) {
@@ -57,7 +57,8 @@ type jumper struct {
 	loops   *ir.Loops
 	values  trial.Values
 	cloner  ir.Cloner
-	cloned  []bool // by original block
+	cloned  []bool     // by original block
+	turns   []ir.Block // the copies of loop headers, in rising order
 	skips   []skip
 	changed bool
 }
@@ -96,6 +97,9 @@ func (j *jumper) thread(b ir.Block) {
 			continue
 		}
 		clone := j.cloner.CloneAlong(group[0].out, b)
+		if j.loops.Of(b) == b {
+			j.turns = append(j.turns, clone)
+		}
 		for _, s := range group {
 			f.Attach(s.in, clone)
 			j.w.Count("thread/jump")
@@ -205,6 +209,10 @@ func (j *jumper) byBranches(e ir.Edge) skip {
 // edgeAbove returns a near edge that every path to b takes, or NoEdge.
 func (j *jumper) edgeAbove(b ir.Block) ir.Edge {
 	for range maxLookBack {
+		// Above a header's copy, the header's values are still those of the turn before.
+		if _, startsTurn := slices.BinarySearch(j.turns, b); startsTurn {
+			break
+		}
 		if preds := j.f.Preds(b); len(preds) == 1 {
 			return preds[0]
 		}
