@@ -149,12 +149,13 @@ func Pipeline(s pass.Settings) []Pass {
 	add(true, packPass, sweepPass)
 
 	// Outlining leaves arguments and locals to tidy, and tidying leaves more to outline.
-	raw := s.Level.ForSize() && !s.Compressed
+	// With a profile, a whole trip would only inline more into the hot functions.
+	raw, whole := s.Level.ForSize() && !s.Compressed, quick && s.Profile == nil
 	add(raw, mergePass, sweepPass, outlinePass, signaturesPass, callsPass)
-	add(raw && quick, inlinePass.then(cleanupPass, forwardPass), sccpPass, tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass)
-	add(raw && !quick, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
+	add(raw && whole, inlinePass.then(cleanupPass, forwardPass), sccpPass, tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass)
+	add(raw && !whole, tidying(inlinePass.then(cleanupPass, forwardPass, simplifyPass, shortenPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)...)
 	add(raw, dedupPass, sweepPass, outlinePass)
-	add(raw && quick, signaturesPass, callsPass, inlinePass.then(cleanupPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)
+	add(raw && whole, signaturesPass, callsPass, inlinePass.then(cleanupPass), tailsPass.then(cleanupPass), rereadPass, recomputePass)
 	add(raw, dedupPass, sweepPass, poolPass)
 	add(!s.Compressed, numberPass)
 
