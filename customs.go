@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"wopt/internal/format/section"
 	"wopt/internal/match"
-	"wopt/internal/section"
 	"wopt/wasm"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"wopt/internal/section"
+	"wopt/internal/format/section"
 	"wopt/wasm"
 )
 

@@ -5,10 +5,10 @@ import (
 	"runtime"
 	"slices"
 
-	"wopt/internal/input"
+	"wopt/internal/debuginfo/sourcemap"
+	"wopt/internal/format/input"
+	"wopt/internal/format/section"
 	"wopt/internal/profile"
-	"wopt/internal/section"
-	"wopt/internal/sourcemap"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"wopt/internal/input"
-	"wopt/internal/profile"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
 )
 
 // Version is the version of wopt.
@@ -45,8 +45,8 @@ type run struct {
 	*Options
 	ctx     context.Context
 	result  *Result
-	profile *profile.File // or nil
-	dumped  bool          // Options.Dump has matched a function
+	profile *profiledata.File // or nil
+	dumped  bool              // Options.Dump has matched a function
 }
 
 func (r *run) note(notes ...string) {

@@ -12,9 +12,9 @@ import (
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/input"
-	"wopt/internal/section"
-	"wopt/internal/testenv"
+	"wopt/internal/format/input"
+	"wopt/internal/format/section"
+	"wopt/internal/testing/testenv"
 	"wopt/passes"
 	"wopt/passes/pass"
 	"wopt/wasm"

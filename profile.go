@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"wopt/internal/input"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
 	"wopt/internal/profile"
 	"wopt/wasm"
 )
@@ -24,7 +25,7 @@ func (r *run) readProfile(binary []byte) (err error) {
 	if r.Profile == nil {
 		return nil
 	}
-	if r.profile, err = profile.Parse(r.Profile); err != nil {
+	if r.profile, err = profiledata.Parse(r.Profile); err != nil {
 		return damagedProfile(err)
 	}
 	modules, _, err := input.Modules(binary)
@@ -35,7 +36,7 @@ func (r *run) readProfile(binary []byte) (err error) {
 }
 
 func (r *run) profiled(module []byte) bool {
-	return r.profile != nil && r.profile.Module == profile.Identity(module)
+	return r.profile != nil && r.profile.Module == profiledata.Identity(module)
 }
 
 // counts returns the profile laid over m, which is module decoded, or nil if none is to guide it.
@@ -43,7 +44,7 @@ func (r *run) counts(module []byte, m *wasm.Module) (*profile.Counts, error) {
 	if !r.profiled(module) {
 		return nil, nil
 	}
-	counts, err := r.profile.Place(m)
+	counts, err := profile.Place(r.profile, m)
 	if err != nil {
 		return nil, damagedProfile(err)
 	}

@@ -10,9 +10,9 @@ import (
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/input"
-	"wopt/internal/profile"
-	"wopt/internal/section"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
+	"wopt/internal/format/section"
 	"wopt/wasm"
 )
 
@@ -143,7 +143,7 @@ func TestProfileOfAnEmptyFunctionIsAccepted(t *testing.T) {
 func TestBadProfilesAreRefused(t *testing.T) {
 	module := twoJobs(t)
 	with := func(functions string) string {
-		return fmt.Sprintf(`{"version": 1, "module": %q, "functions": [%s]}`, profile.Identity(module), functions)
+		return fmt.Sprintf(`{"version": 1, "module": %q, "functions": [%s]}`, profiledata.Identity(module), functions)
 	}
 	good := with(`{"index": 0, "calls": 1, "blocks": [[2, 5]]}`)
 	optimize(t, module, wopt.Options{Profile: []byte(good)})

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"wopt/command"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/wasm"
 	"wopt/wasm/text"
 )

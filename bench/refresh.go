@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"wopt/internal/atomicfile"
 )
 
 // figureBlock matches the part of a page that one command fills. Its first
@@ -58,7 +55,7 @@ func fillBlock(path, args, figures string) error {
 			page = slices.Replace(page, at[4], at[5], []byte(figures)...)
 		}
 	}
-	return atomicfile.Write(context.Background(), atomicfile.File{Path: path, Data: page})
+	return os.WriteFile(path, page, 0o666)
 }
 
 func (s suite) in(list []suite) bool {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/andybalholm/brotli"
 
-	"wopt/internal/section"
+	"wopt/internal/format/section"
 	"wopt/wasm"
 )
 

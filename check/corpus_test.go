@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"wopt/check"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 )
 
 func readCorpus(t *testing.T, parts ...string) []byte {

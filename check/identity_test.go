@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"wopt/check"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 )
 
 // GC objects are numbered as the host first sees them, so the check itself must look at no others.

@@ -11,8 +11,8 @@ import (
 	"wopt/check/internal/inputs"
 	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
-	"wopt/internal/input"
-	"wopt/internal/profile"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
 
@@ -34,7 +34,7 @@ func Profile(ctx context.Context, module []byte, o Options) (file []byte, warnin
 	if err := cmp.Or(p.runAll(), ctx.Err()); err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), err)
 	}
-	stored := profile.New(module)
+	stored := profiledata.New(module)
 	if stored.Functions = p.functions(); len(stored.Functions) == 0 {
 		return nil, nil, errors.New("no code of the module ran, so there is nothing to save")
 	}
@@ -144,7 +144,7 @@ func (p *profiler) warn(m *machine.Machine, what string, r machine.Result) {
 }
 
 // functions returns the counts in their stored form.
-func (p *profiler) functions() (funcs []profile.Func) {
+func (p *profiler) functions() (funcs []profiledata.Func) {
 	if p.program == nil {
 		return nil
 	}
@@ -153,12 +153,12 @@ func (p *profiler) functions() (funcs []profile.Func) {
 		if first == end || p.counts[first] == 0 {
 			continue
 		}
-		fn := profile.Func{Index: uint32(f), Calls: p.counts[first]}
+		fn := profiledata.Func{Index: uint32(f), Calls: p.counts[first]}
 		count, last := fn.Calls, uint32(0)
 		for block := first + 1; block < end; block++ {
 			if start := p.program.Starts[block]; start > last && p.counts[block] != count {
 				count, last = p.counts[block], start
-				fn.Blocks = append(fn.Blocks, profile.Block{Offset: start - p.a.Funcs[f].Offset, Count: count})
+				fn.Blocks = append(fn.Blocks, profiledata.Block{Offset: start - p.a.Funcs[f].Offset, Count: count})
 			}
 		}
 		funcs = append(funcs, fn)

@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"wopt/check"
-	"wopt/internal/input"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
 	"wopt/internal/profile"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/wasm"
 )
 
@@ -30,11 +31,11 @@ func profileOf(t *testing.T, source, runs string, o check.Options) (string, []st
 	}
 	data, warnings, err := check.Profile(t.Context(), binary, o)
 	must(err)
-	file, err := profile.Parse(data)
+	file, err := profiledata.Parse(data)
 	must(err)
 	m, err := wasm.Decode(binary)
 	must(err)
-	counts, err := file.Place(m)
+	counts, err := profile.Place(file, m)
 	must(err)
 	var marks []string
 	var code wasm.Code

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"wopt/internal/jsonfile"
+	"wopt/internal/format/jsonfile"
 )
 
 // LoadScenario reads a scenario file, and the files that its runs name.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"wopt/command/internal/compressed"
+	"wopt/command/internal/flags"
 	"wopt/internal/display"
-	"wopt/internal/flags"
-	"wopt/internal/weigh"
 	"wopt/wasm"
 )
 
@@ -87,8 +87,8 @@ func (s *session) tally(b *budget, data []byte, features wasm.Features, baseline
 		measure func() (int, error)
 	}{
 		{"size", b.raw, raw},
-		{"gzip", b.gzip, func() (int, error) { return weigh.Gzip(s.ctx, data) }},
-		{"brotli", b.brotli, func() (int, error) { return weigh.Brotli(s.ctx, data, weigh.BestBrotli) }},
+		{"gzip", b.gzip, func() (int, error) { return compressed.Gzip(s.ctx, data) }},
+		{"brotli", b.brotli, func() (int, error) { return compressed.Brotli(s.ctx, data, compressed.BestBrotli) }},
 		{"growth", grown, raw},
 	} {
 		if row.limit == nil {

@@ -11,9 +11,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"wopt/check"
+	"wopt/command/internal/flags"
 	"wopt/internal/display"
-	"wopt/internal/flags"
-	"wopt/internal/input"
+	"wopt/internal/format/input"
 )
 
 const checkHelp = `wopt check runs two modules on the same inputs, and compares results, traps,

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"wopt/check"
-	"wopt/internal/atomicfile"
-	"wopt/internal/flags"
+	"wopt/command/internal/atomicfile"
+	"wopt/command/internal/flags"
 )
 
 // comparison holds the flags that say what a check runs.

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"wopt"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 )
 
 func TestGoProgram(t *testing.T) {

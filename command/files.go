@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"wopt/internal/atomicfile"
-	"wopt/internal/input"
+	"wopt/command/internal/atomicfile"
+	"wopt/internal/format/input"
 	"wopt/wasm"
 	"wopt/wasm/text"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 
 	"wopt/command"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 )
 
 // tokensOutput is what the example prints when its stdin is empty.

@@ -12,9 +12,9 @@ import (
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/atomicfile"
-	"wopt/internal/input"
-	"wopt/internal/symbols"
+	"wopt/command/internal/atomicfile"
+	"wopt/internal/debuginfo/symbols"
+	"wopt/internal/format/input"
 	"wopt/wasm"
 	"wopt/wasm/text"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"wopt"
-	"wopt/internal/flags"
+	"wopt/command/internal/flags"
 	"wopt/internal/match"
 	"wopt/wasm"
 )

@@ -6,7 +6,7 @@ import (
 	"context"
 	"runtime/pprof"
 
-	"wopt/internal/atomicfile"
+	"wopt/command/internal/atomicfile"
 )
 
 // withProfiles calls run, and writes the profiles of wopt itself that j asks for.

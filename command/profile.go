@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"wopt/check"
-	"wopt/internal/atomicfile"
+	"wopt/command/internal/atomicfile"
+	"wopt/command/internal/flags"
 	"wopt/internal/display"
-	"wopt/internal/flags"
-	"wopt/internal/profile"
+	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
 
@@ -90,7 +90,7 @@ func (s *session) runProfile(j *profileJob, f *file) error {
 	if err := s.write(atomicfile.File{Path: j.output, Data: data}); err != nil || j.quiet {
 		return err
 	}
-	stored, err := profile.Parse(data)
+	stored, err := profiledata.Parse(data)
 	if err == nil && j.output != standardStream {
 		s.say("%s -> %s: %s ran", label(f.path), j.output, display.Count(len(stored.Functions), "function"))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"wopt"
 	"wopt/command"
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/ir"
 	"wopt/passes"
 	"wopt/passes/pass"

@@ -9,11 +9,11 @@ import (
 	"math"
 	"sync"
 
-	"wopt/internal/atomicfile"
-	"wopt/internal/flags"
-	"wopt/internal/sizes"
-	"wopt/internal/symbols"
-	"wopt/internal/weigh"
+	"wopt/command/internal/atomicfile"
+	"wopt/command/internal/compressed"
+	"wopt/command/internal/flags"
+	"wopt/command/internal/sizes"
+	"wopt/internal/debuginfo/symbols"
 	"wopt/wasm"
 )
 
@@ -54,7 +54,7 @@ func (j *sizeJob) flags() flags.Set {
 			{Names: "--html", Help: "one page with a zoomable treemap", Set: flags.To(&j.format, formatHTML)},
 			{Names: "-o --output", Value: "FILE", Help: "where to write it (default: stdout)", Set: flags.String(&j.output)},
 			{Names: "--symbol-map", Value: "FILE", Help: "names for a stripped module: once for the last, or once for each", Set: flags.Append(&j.symbolMaps)},
-			{Names: "--brotli-quality", Value: "N", Help: "0 to 11 (default: 11, or 5 for a file over 2 MiB)", Set: andMark(&j.picksQuality, flags.Number(&j.quality, 0, weigh.BestBrotli))},
+			{Names: "--brotli-quality", Value: "N", Help: "0 to 11 (default: 11, or 5 for a file over 2 MiB)", Set: andMark(&j.picksQuality, flags.Number(&j.quality, 0, compressed.BestBrotli))},
 			{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)},
 		}},
 		j.budget.flags("the last module"),
@@ -122,9 +122,9 @@ type sizeReport interface {
 
 func (s *session) sizeReport(j *sizeJob, files []*file) ([]byte, error) {
 	if !j.picksQuality {
-		j.quality = weigh.BestBrotli
+		j.quality = compressed.BestBrotli
 		if max(len(files[0].data), len(files[len(files)-1].data)) > bestBrotliLimit {
-			j.quality = weigh.QuickBrotli
+			j.quality = compressed.QuickBrotli
 		}
 	}
 	symbolMaps := append(make([]string, len(files)-len(j.symbolMaps)), j.symbolMaps...)
@@ -171,7 +171,7 @@ func (s *session) profileSize(f *file, symbolMap string, quality int) (*sizes.Pr
 	p := sizes.NewProfile(label(f.path), len(f.data), f.features, f.modules, modules)
 	var gzipErr, brotliErr error
 	p.BrotliQuality = quality
-	p.Gzip, gzipErr = weigh.Gzip(s.ctx, f.data)
-	p.Brotli, brotliErr = weigh.Brotli(s.ctx, f.data, quality)
+	p.Gzip, gzipErr = compressed.Gzip(s.ctx, f.data)
+	p.Brotli, brotliErr = compressed.Brotli(s.ctx, f.data, quality)
 	return p, cmp.Or(gzipErr, brotliErr)
 }

@@ -11,7 +11,7 @@ import (
 	"wopt"
 	"wopt/check"
 	"wopt/internal/display"
-	"wopt/internal/section"
+	"wopt/internal/format/section"
 	"wopt/wasm"
 )
 

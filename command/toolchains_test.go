@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-sourcemap/sourcemap"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 )
 
 var unimplemented = []string{"--asyncify", "--post-emscripten", "--minify-imports-and-exports-and-modules", "--memory64-lowering"}

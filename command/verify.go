@@ -9,8 +9,8 @@ import (
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/bisect"
-	"wopt/internal/flags"
+	"wopt/command/internal/bisect"
+	"wopt/command/internal/flags"
 	"wopt/passes/pass"
 	"wopt/wasm"
 	"wopt/wasm/text"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"wopt"
-	"wopt/internal/flags"
+	"wopt/command/internal/flags"
 	"wopt/passes"
 	"wopt/wasm"
 )

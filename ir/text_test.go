@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/gen"
-	"wopt/internal/passtest"
+	"wopt/internal/testing/gen"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/wasm"

@@ -3,7 +3,7 @@ package lift_test
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 )
 
 func TestLift(t *testing.T) { passtest.Run(t, "testdata/*.txt") }

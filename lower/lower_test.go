@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/lower"
 	"wopt/passes/pass"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/lower"
 	"wopt/wasm"

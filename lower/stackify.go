@@ -3,8 +3,8 @@ package lower
 import (
 	"slices"
 
+	"wopt/internal/analysis/fold"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

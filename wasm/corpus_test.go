@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/wasm"
 )
 

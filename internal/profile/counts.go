@@ -1,3 +1,4 @@
+// Package profile maps the execution counts of a stored profile onto a module, for the passes to consult.
 package profile
 
 import (
@@ -6,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
 
@@ -33,7 +35,7 @@ type stretch struct {
 
 // Place lays f over m, which must be as it was decoded, but for its positions.
 // Where instructions share a position, the highest count stands for them all.
-func (f *File) Place(m *wasm.Module) (*Counts, error) {
+func Place(f *profiledata.File, m *wasm.Module) (*Counts, error) {
 	c := &Counts{funcs: make([]activity, len(m.Funcs))}
 	p := placer{Counts: c}
 	for i := range m.Funcs {
@@ -67,7 +69,7 @@ type placer struct {
 	idleBytes int // of the bodies that have no counts
 }
 
-func (p *placer) place(counted Func, fn wasm.Func) error {
+func (p *placer) place(counted profiledata.Func, fn wasm.Func) error {
 	shared := fn.Positions
 	fn.Positions = nil
 	if err := p.code.Decode(&fn); err != nil {

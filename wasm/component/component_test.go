@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/wasm"
 	"wopt/wasm/component"
 )

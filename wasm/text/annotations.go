@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

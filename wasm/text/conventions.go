@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

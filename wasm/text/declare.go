@@ -1,7 +1,7 @@
 package text
 
 import (
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

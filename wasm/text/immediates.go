@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

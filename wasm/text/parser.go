@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

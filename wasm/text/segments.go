@@ -3,7 +3,7 @@ package text
 import (
 	"slices"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

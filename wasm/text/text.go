@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"wopt/internal/watlex"
+	"wopt/internal/format/watlex"
 	"wopt/wasm"
 )
 

@@ -26,8 +26,8 @@ import (
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/fuzz"
-	"wopt/internal/gen"
+	"wopt/internal/testing/fuzz"
+	"wopt/internal/testing/gen"
 	"wopt/wasm"
 )
 

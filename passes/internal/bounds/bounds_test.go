@@ -3,7 +3,7 @@ package bounds_test
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/passes/internal/bounds"
 )
 

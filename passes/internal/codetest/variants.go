@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"wopt/internal/gen"
+	"wopt/internal/testing/gen"
 	"wopt/passes/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"

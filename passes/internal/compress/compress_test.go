@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/gen"
+	"wopt/internal/testing/gen"
 	"wopt/passes/internal/codetest"
 	"wopt/passes/internal/compress"
 	"wopt/passes/pass"

@@ -9,7 +9,7 @@ package divide
 import (
 	"math/bits"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"

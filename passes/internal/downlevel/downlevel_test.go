@@ -14,7 +14,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/passes/pass"
 	"wopt/wasm"
 	"wopt/wasm/text"

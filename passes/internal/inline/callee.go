@@ -3,10 +3,10 @@ package inline
 import (
 	"slices"
 
+	"wopt/internal/analysis/consteval"
 	"wopt/internal/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
-	"wopt/passes/internal/trial"
 	"wopt/wasm"
 )
 
@@ -17,7 +17,7 @@ type callee struct {
 	loaded bool
 	uses   []uint32
 
-	values trial.Values
+	values consteval.Values
 	copied []bool    // by block
 	only   []ir.Edge // by block: the one edge that it can take, if known
 	sizes  []int     // by block: the bytes left of it

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/inline"
 	"wopt/passes/pass"

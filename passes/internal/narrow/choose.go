@@ -3,7 +3,7 @@ package narrow
 import (
 	"slices"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

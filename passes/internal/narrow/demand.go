@@ -3,8 +3,8 @@ package narrow
 import (
 	"math/bits"
 
+	"wopt/internal/analysis/fold"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

@@ -9,8 +9,8 @@
 package narrow
 
 import (
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/passes/pass"
 )
 

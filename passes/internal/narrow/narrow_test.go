@@ -3,7 +3,7 @@ package narrow
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/simplify"
 	"wopt/passes/internal/valuetest"

@@ -3,7 +3,7 @@ package recompute_test
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/passes/internal/recompute"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/wasm"
 )
 

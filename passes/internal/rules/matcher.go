@@ -3,7 +3,7 @@ package rules
 import (
 	"slices"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/wasm"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/wasm"
 )
 

@@ -34,7 +34,7 @@ import (
 	"embed"
 	"sync"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/wasm"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/wasm"
 )
 

@@ -8,8 +8,8 @@
 package sccp
 
 import (
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/passes/internal/simplify"
 	"wopt/passes/pass"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/simplify"

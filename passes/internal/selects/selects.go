@@ -8,7 +8,7 @@ package selects
 import (
 	"slices"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"

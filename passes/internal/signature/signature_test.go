@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/signature"
 	"wopt/passes/pass"

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"wopt/internal/testenv"
+	"wopt/internal/testing/testenv"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/passes/internal/cleanup"

@@ -3,9 +3,9 @@ package simplify
 import (
 	"slices"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 

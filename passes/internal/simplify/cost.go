@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"wopt/internal/analysis/fold"
 	"wopt/internal/bytecost"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/wasm"

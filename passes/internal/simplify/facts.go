@@ -1,10 +1,10 @@
 package simplify
 
 import (
+	"wopt/internal/analysis/fold"
+	"wopt/internal/analysis/known"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 

@@ -3,7 +3,7 @@ package simplify
 import (
 	"math"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

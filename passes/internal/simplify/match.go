@@ -3,7 +3,7 @@ package simplify
 import (
 	"math/bits"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/wasm"

@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/bits"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 

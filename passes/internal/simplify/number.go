@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"wopt/internal/analysis/fold"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

@@ -1,8 +1,8 @@
 package simplify
 
 import (
+	"wopt/internal/analysis/fold"
 	"wopt/internal/bytecost"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

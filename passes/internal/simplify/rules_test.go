@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"wopt/internal/fold"
-	"wopt/internal/passtest"
+	"wopt/internal/analysis/fold"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/passes/internal/valuetest"

@@ -1,9 +1,9 @@
 package simplify
 
 import (
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 

@@ -10,11 +10,11 @@
 package simplify
 
 import (
+	"wopt/internal/analysis/fold"
+	"wopt/internal/analysis/known"
 	"wopt/internal/bytecost"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/passes/internal/rules"
 	"wopt/passes/pass"
 	"wopt/wasm"

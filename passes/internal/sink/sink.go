@@ -8,8 +8,8 @@ package sink
 import (
 	"slices"
 
+	"wopt/internal/analysis/fold"
 	"wopt/internal/dense"
-	"wopt/internal/fold"
 	"wopt/ir"
 	"wopt/passes/pass"
 )

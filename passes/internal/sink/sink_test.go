@@ -3,7 +3,7 @@ package sink
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/passes/internal/cleanup"
 
 	"wopt/passes/internal/valuetest"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"wopt/internal/gen"
+	"wopt/internal/testing/gen"
 	"wopt/passes/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"

@@ -3,7 +3,7 @@ package tails_test
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/passes/internal/tails"
 )
 

@@ -4,9 +4,9 @@ package thread
 import (
 	"slices"
 
+	"wopt/internal/analysis/consteval"
 	"wopt/internal/dense"
 	"wopt/ir"
-	"wopt/passes/internal/trial"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -46,7 +46,7 @@ type dispatcher struct {
 	f      *ir.Func
 	hub    ir.Block
 	hubs   []ir.Block
-	values trial.Values
+	values consteval.Values
 
 	jumps []ir.Edge // into the hub, from inside its loop, with a known selector
 	exit  []ir.Edge // by jump: the edge by which it leaves the hub

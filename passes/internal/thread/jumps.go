@@ -3,9 +3,9 @@ package thread
 import (
 	"slices"
 
+	"wopt/internal/analysis/consteval"
 	"wopt/internal/dense"
 	"wopt/ir"
-	"wopt/passes/internal/trial"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -55,7 +55,7 @@ type jumper struct {
 	f       *ir.Func
 	dom     *ir.Dominators
 	loops   *ir.Loops
-	values  trial.Values
+	values  consteval.Values
 	cloner  ir.Cloner
 	cloned  []bool     // by original block
 	turns   []ir.Block // the copies of loop headers, in rising order

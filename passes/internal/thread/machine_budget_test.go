@@ -3,7 +3,7 @@ package thread
 import (
 	"testing"
 
-	"wopt/internal/passtest"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/pass"
 )

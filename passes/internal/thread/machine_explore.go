@@ -3,8 +3,8 @@ package thread
 import (
 	"slices"
 
+	"wopt/internal/analysis/known"
 	"wopt/ir"
-	"wopt/passes/internal/known"
 	"wopt/wasm"
 )
 

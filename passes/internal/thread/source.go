@@ -1,7 +1,7 @@
 package thread
 
 import (
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 )
 

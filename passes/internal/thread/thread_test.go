@@ -3,8 +3,8 @@ package thread_test
 import (
 	"testing"
 
-	"wopt/internal/gen"
-	"wopt/internal/passtest"
+	"wopt/internal/testing/gen"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/passes/internal/cleanup"

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"wopt/internal/fold"
-	"wopt/internal/passtest"
+	"wopt/internal/analysis/fold"
+	"wopt/internal/testing/passtest"
 	"wopt/ir"
 	"wopt/passes/internal/cleanup"
 	"wopt/passes/pass"

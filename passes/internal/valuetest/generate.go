@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"wopt/internal/fold"
+	"wopt/internal/analysis/fold"
 	"wopt/ir"
 	"wopt/wasm"
 )

@@ -1,0 +1,51 @@
+// Package compressed measures what a file costs to download.
+package compressed
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/andybalholm/brotli"
+)
+
+// The brotli qualities in use. The best takes about sixty times as long as the quick one.
+const (
+	BestBrotli  = brotli.BestCompression
+	QuickBrotli = 5
+)
+
+// Gzip returns the size of data after gzip at its best level.
+func Gzip(ctx context.Context, data []byte) (int, error) {
+	var n counter
+	w, _ := gzip.NewWriterLevel(&n, gzip.BestCompression) // the level is valid
+	err := feed(ctx, w, data)
+	return int(n), err
+}
+
+// Brotli returns the size of data after brotli at the given quality.
+func Brotli(ctx context.Context, data []byte, quality int) (int, error) {
+	var n counter
+	err := feed(ctx, brotli.NewWriterLevel(&n, quality), data)
+	return int(n), err
+}
+
+func feed(ctx context.Context, w io.WriteCloser, data []byte) error {
+	for chunk := range slices.Chunk(data, 1<<16) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+type counter int
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}

@@ -1,0 +1,77 @@
+// Package fuzz turns the check on wopt itself. It optimizes generated modules
+// at every level and with random lists of passes, verifies the IR after each
+// pass, compares each output with its input, and shrinks what fails.
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"wopt"
+	"wopt/check"
+	"wopt/internal/testing/gen"
+	"wopt/wasm"
+)
+
+// DefaultCalls is how many calls the check makes into each output.
+const DefaultCalls = 24
+
+// Config says what to try. A seed decides its module, its trials and the check's calls.
+type Config struct {
+	FirstSeed uint64
+	Modules   uint64
+	Workers   int
+	// Features are those that modules may use. What the engine cannot run is
+	// only verified and validated.
+	Features wasm.Features
+	Engine   check.Engine
+	Calls    int
+	// OneLevel gives each module one level, in turn, in place of all.
+	OneLevel bool
+	// Only, if not nil, is the one trial for every module.
+	Only    *Trial
+	Plugins []wopt.Plugin
+}
+
+// Run tries modules until they are all done or ctx is. It hands each module's
+// first failure to failed, one at a time, and stops if that returns false or
+// the failure is a hang.
+func (c *Config) Run(ctx context.Context, stats *Stats, failed func(*Failure) bool) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var (
+		next      atomic.Uint64
+		workers   sync.WaitGroup
+		reporting sync.Mutex
+	)
+	for range max(1, c.Workers) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < c.Modules && ctx.Err() == nil; i = next.Add(1) - 1 {
+				if f := c.try(ctx, c.FirstSeed+i, stats); f != nil {
+					reporting.Lock()
+					if ctx.Err() == nil && (!failed(f) || f.Kind == Hang) {
+						stop()
+					}
+					reporting.Unlock()
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure) {
+	input := gen.Module(seed, c.Features).Encode(wasm.EncodeOptions{Names: true})
+	j := &judge{Config: c, seed: seed, input: input, calls: cmp.Or(c.Calls, DefaultCalls), stats: stats}
+	for _, t := range c.trialsFor(seed) {
+		if f = j.run(ctx, t); f != nil {
+			break
+		}
+	}
+	if ctx.Err() == nil {
+		stats.addModule(len(input), f != nil)
+	}
+	return f
+}
