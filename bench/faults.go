@@ -19,19 +19,19 @@ type fault struct {
 }
 
 var faults = []fault{
-	{"cleanup", "removes an unused op that may trap", `f.Effects(v)&wasm.Observable != 0`, `f.Effects(v)&wasm.Observable&^wasm.TrapDivideByZero != 0`},
+	{"simplifycfg", "removes an unused op that may trap", `f.Effects(v)&wasm.Observable != 0`, `f.Effects(v)&wasm.Observable&^wasm.TrapDivideByZero != 0`},
 	{"simplify", "moves an addend that may wrap into an offset", `case k.Max()+c > math.MaxUint32 && f.Op(address) == wasm.I32Add:`, `case false:`},
 	{"narrow", "shortens a load that may trap", `&& f.Effects(load)&wasm.AnyTrap != 0`, `&& false`},
 	{"divide", "rounds a negative quotient down", `return d.emit(fold.Sub, floor, d.with(fold.ShrS, x, 31))`, `return floor`},
-	{"thread", "swaps the operands of a known comparison, but not its sense", `relation{holds.Swapped(), y, x}`, `relation{holds, y, x}`},
-	{"thread", "ignores the bias of a machine's table", `return (bits - offset) & ir.AllOnes(f.Type(v)), true`, `return (bits - 0*offset) & ir.AllOnes(f.Type(v)), true`},
-	{"thread", "trusts a fact from the loop's turn before", `; startsTurn {`, `; startsTurn && false {`},
+	{"jumpthread", "swaps the operands of a known comparison, but not its sense", `relation{holds.Swapped(), y, x}`, `relation{holds, y, x}`},
+	{"jumpthread", "ignores the bias of a machine's table", `return (bits - offset) & ir.AllOnes(f.Type(v)), true`, `return (bits - 0*offset) & ir.AllOnes(f.Type(v)), true`},
+	{"jumpthread", "trusts a fact from the loop's turn before", `; startsTurn {`, `; startsTurn && false {`},
 	{"inline", "lets an inlined throw miss the caller's handler", `return op == wasm.Throw || op == wasm.ThrowRef`, `return op == wasm.ThrowRef`},
-	{"signature", "takes two constant arguments for one", `arg.Op == ir.OpParam || arg.Bits == p.constant.Bits`, `true`},
-	{"globals", "folds a global that the host can write", `g.Mutable && (public[i] || use.changed)`, `g.Mutable && use.changed`},
+	{"deadargs", "takes two constant arguments for one", `arg.Op == ir.OpParam || arg.Bits == p.constant.Bits`, `true`},
+	{"globalopt", "folds a global that the host can write", `g.Mutable && (public[i] || use.changed)`, `g.Mutable && use.changed`},
 	{"dedup", "merges functions that differ in their callees", `key = binary.AppendUvarint(key, uint64(leader[ref.Index]))`, `key = binary.AppendUvarint(key, 0)`},
-	{"sweep", "forgets that a trimmed segment starts later", `e.Items, start = e.Items[1:], start+1`, `e.Items = e.Items[1:]`},
-	{"pack", "drops zeros from the data of an imported memory", `&& m.Memories[d.Memory].Import == nil`, ``},
+	{"globaldce", "forgets that a trimmed segment starts later", `e.Items, start = e.Items[1:], start+1`, `e.Items = e.Items[1:]`},
+	{"segments", "drops zeros from the data of an imported memory", `&& m.Memories[d.Memory].Import == nil`, ``},
 }
 
 // faultBudget is how many modules the fuzzer gets to find one fault.

@@ -1,7 +1,7 @@
 package ir
 
 import (
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/wasm"
 )
 

@@ -3,7 +3,7 @@ package lower
 import (
 	"slices"
 
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 )

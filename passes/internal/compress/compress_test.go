@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"wopt/internal/testing/codetest"
 	"wopt/internal/testing/gen"
-	"wopt/passes/internal/codetest"
 	"wopt/passes/internal/compress"
 	"wopt/passes/pass"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

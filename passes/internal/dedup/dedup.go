@@ -7,7 +7,7 @@ package dedup
 import (
 	"slices"
 
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

@@ -3,9 +3,9 @@ package dedup_test
 import (
 	"testing"
 
-	"wopt/passes/internal/codetest"
+	"wopt/internal/testing/codetest"
 	"wopt/passes/internal/dedup"
-	"wopt/passes/internal/sweep"
+	"wopt/passes/internal/globaldce"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -47,7 +47,7 @@ func TestMerges(t *testing.T) {
 		Before: `(module (import "m" "g" (func $g (param i32))) (func $a (param i32) (call $b (local.get 0))) (func $b (param i32) (call $g (local.get 0)))
 			(func (export "f") (call $a (i32.const 1))))`,
 		After: `(module (import "m" "g" (func $g (param i32))) (func (export "f") (call $g (i32.const 1))))`,
-	}}, dedup.Run, sweep.Run)
+	}}, dedup.Run, globaldce.Run)
 }
 
 func TestKeeps(t *testing.T) {
@@ -61,14 +61,14 @@ func TestKeeps(t *testing.T) {
 		{Name: "swapped arguments", Before: `(module (import "m" "g" (func $g (param i32 i32)))
 			(func $a (param i32 i32) (call $g (local.get 1) (local.get 0))) (func (export "f") (call $a (i32.const 1) (i32.const 2))))`},
 		{Name: "endless recursion", Before: `(module (func $a (call $a)) (func (export "f") (param i32) (call $a)))`},
-	}, dedup.Run, sweep.Run)
+	}, dedup.Run, globaldce.Run)
 }
 
 func TestNamesAndPins(t *testing.T) {
-	m := codetest.Run(t, pass.Settings{}, pair, dedup.Run, sweep.Run)
+	m := codetest.Run(t, pass.Settings{}, pair, dedup.Run, globaldce.Run)
 	if got, want := m.Funcs[0].Name, "a (merged with b)"; got != want {
 		t.Errorf("the name is %q, want %q", got, want)
 	}
 	pinned := pass.Settings{Pinned: func(fn *wasm.Func) bool { return fn.Name == "b" }}
-	codetest.Expect(t, codetest.Run(t, pinned, pair, dedup.Run, sweep.Run), pair)
+	codetest.Expect(t, codetest.Run(t, pinned, pair, dedup.Run, globaldce.Run), pair)
 }

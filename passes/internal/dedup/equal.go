@@ -3,7 +3,7 @@ package dedup
 import (
 	"encoding/binary"
 
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

@@ -7,14 +7,14 @@ import (
 	"wopt/internal/analysis/fold"
 	"wopt/internal/testing/passtest"
 	"wopt/ir"
-	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/pass"
 	"wopt/wasm"
 
 	"wopt/passes/internal/valuetest"
 )
 
-func TestBeforeAndAfter(t *testing.T) { passtest.Run(t, "testdata/*.txt", Run, cleanup.Run) }
+func TestBeforeAndAfter(t *testing.T) { passtest.Run(t, "testdata/*.txt", Run, simplifycfg.Run) }
 
 func TestRandomFunctions(t *testing.T) {
 	valuetest.Fired(t, valuetest.Random(t, Run),

@@ -2,7 +2,7 @@ package heat
 
 import (
 	"wopt/internal/dense"
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"wopt/internal/dense"
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

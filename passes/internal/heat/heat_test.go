@@ -3,9 +3,9 @@ package heat_test
 import (
 	"testing"
 
-	"wopt/passes/internal/codetest"
+	"wopt/internal/stackcode"
+	"wopt/internal/testing/codetest"
 	"wopt/passes/internal/heat"
-	"wopt/passes/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

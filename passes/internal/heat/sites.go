@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"wopt/internal/dense"
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/consteval"
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"

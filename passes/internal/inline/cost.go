@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/ir"
 	"wopt/wasm"
 )

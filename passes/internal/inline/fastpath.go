@@ -3,7 +3,7 @@ package inline
 import (
 	"slices"
 
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"

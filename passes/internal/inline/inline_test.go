@@ -14,16 +14,8 @@ import (
 
 func TestRun(t *testing.T) {
 	count := func(_ *pass.Worker, f *ir.Func) { f.Module().CountCalls() }
-	passtest.Run(t, "testdata/inline/*.txt", count, inline.Run)
+	passtest.Run(t, "testdata/*.txt", count, inline.Run)
 }
-
-func TestResults(t *testing.T) { passtest.Run(t, "testdata/results/*.txt", inline.Results) }
-
-func TestReturnResults(t *testing.T) {
-	passtest.Run(t, "testdata/returns/*.txt", inline.ReturnResults)
-}
-
-func TestThrows(t *testing.T) { passtest.Run(t, "testdata/throws/*.txt", inline.Throws) }
 
 // Each link of a chain of only calls copies all below it, which would take quadratic time.
 func TestLongChainIsCut(t *testing.T) {
@@ -69,9 +61,7 @@ func TestReasons(t *testing.T) {
 			m := passtest.Lift(t, fmt.Sprintf(source, test.body))
 			settings := pass.Settings{Level: test.level, Explains: true, Pinned: func(*wasm.Func) bool { return test.pinned }}
 			c := pass.NewContext(t.Context(), settings, 1)
-			if err := inline.Count(c, m); err != nil {
-				t.Fatal(err)
-			}
+			m.CountCalls()
 			var f ir.Func
 			f.Load(m, 1)
 			inline.Run(c.Serial(), &f)

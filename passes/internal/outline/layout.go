@@ -1,7 +1,7 @@
 package outline
 
 import (
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 

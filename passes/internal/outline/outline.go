@@ -19,8 +19,8 @@ import (
 	"strconv"
 	"strings"
 
+	"wopt/internal/stackcode"
 	"wopt/passes/internal/heat"
-	"wopt/passes/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )

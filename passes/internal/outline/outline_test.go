@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"wopt/passes/internal/codetest"
+	"wopt/internal/testing/codetest"
 	"wopt/passes/internal/outline"
 	"wopt/passes/pass"
 	"wopt/wasm"

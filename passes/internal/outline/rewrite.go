@@ -3,7 +3,7 @@ package outline
 import (
 	"slices"
 
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"wopt/internal/bytecost"
-	"wopt/passes/internal/stackcode"
+	"wopt/internal/cost/bytecost"
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 

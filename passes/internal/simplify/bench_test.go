@@ -7,7 +7,7 @@ import (
 	"wopt/internal/testing/testenv"
 	"wopt/ir"
 	"wopt/lift"
-	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -53,7 +53,7 @@ func lifted(b *testing.B, w *pass.Worker, name string) (m *ir.Module, instructio
 			continue
 		}
 		check(lifter.Lift(&f, m, i))
-		cleanup.Run(w, &f)
+		simplifycfg.Run(w, &f)
 		for _, block := range f.Blocks() {
 			instructions += len(f.Insts(block)) + 1
 		}

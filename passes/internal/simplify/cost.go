@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/fold"
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/wasm"

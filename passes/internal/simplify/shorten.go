@@ -2,8 +2,8 @@ package simplify
 
 import (
 	"wopt/ir"
-	"wopt/passes/internal/cleanup"
 	"wopt/passes/internal/rules"
+	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -23,7 +23,7 @@ func (s *walker) shorten(w *pass.Worker, f *ir.Func) {
 		f.SetInsts(s.block, s.out)
 	}
 	if s.leftUnused {
-		cleanup.Run(w, f)
+		simplifycfg.Run(w, f)
 	}
 }
 

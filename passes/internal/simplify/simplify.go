@@ -12,7 +12,7 @@ package simplify
 import (
 	"wopt/internal/analysis/fold"
 	"wopt/internal/analysis/known"
-	"wopt/internal/bytecost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/internal/rules"

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"wopt/internal/testing/passtest"
-	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/internal/unroll"
 )
 
-func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", unroll.Run, cleanup.Run) }
+func TestRun(t *testing.T) { passtest.Run(t, "testdata/*.txt", unroll.Run, simplifycfg.Run) }

@@ -8,7 +8,7 @@ import (
 	"wopt/internal/analysis/fold"
 	"wopt/internal/testing/passtest"
 	"wopt/ir"
-	"wopt/passes/internal/cleanup"
+	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -30,14 +30,14 @@ func Random(t *testing.T, passes ...func(*pass.Worker, *ir.Func)) map[string]int
 			generate(rand.New(rand.NewPCG(seed, 1)), f)
 		}
 		c.Level = [...]pass.Level{pass.O2, pass.O3, pass.Oz}[seed%3]
-		cleanup.Run(c.Serial(), &after)
+		simplifycfg.Run(c.Serial(), &after)
 		for _, run := range passes {
 			run(c.Serial(), &after)
 			after.RemoveUnreachable()
 			if err := after.Verify(); err != nil {
 				t.Fatalf("seed %d: %v\n%s", seed, err, &after)
 			}
-			cleanup.Run(c.Serial(), &after)
+			simplifycfg.Run(c.Serial(), &after)
 		}
 		Compare(t, rand.New(rand.NewPCG(seed, 2)), &before, &after, 16)
 	}

@@ -1,0 +1,149 @@
+// Package deadargs trims the parameters and results of functions whose callers are all known.
+package deadargs
+
+import (
+	"slices"
+
+	"wopt/internal/stackcode"
+	"wopt/ir"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// Run removes each parameter that is unused or always gets one constant, and
+// each result that no caller uses. What computed them stays, with its effects,
+// for dead-code removal to judge.
+func Run(c *pass.Context, m *ir.Module) error {
+	m.CountCalls()
+	shapes := survey(m)
+	types := stackcode.NewFuncTypes(m.Module)
+	for i, s := range shapes {
+		if s != nil && !s.apply(c.Serial(), m, wasm.FuncIdx(i), types) {
+			shapes[i] = nil
+		}
+	}
+	return rewrite(c, m, shapes)
+}
+
+// shape is what the calls of one function pass and use.
+type shape struct {
+	params []param
+	used   []bool // by result
+}
+
+type param struct {
+	used     bool       // in the function's body
+	constant wasm.Instr // the first that a call passes
+	varying  int        // the calls that may pass something else
+}
+
+func (p param) stays() bool { return p.used && (p.varying > 0 || p.constant.Op == 0) }
+
+// The bytes that trimming saves or costs.
+const (
+	argumentBytes = 2
+	dropBytes     = 1
+	resultBytes   = 2
+	newTypeBytes  = 3 // and one for each parameter and result
+	foldingBytes  = 4 // a guess at what a constant folds away
+)
+
+// saving estimates the bytes that the new signature saves.
+func (s *shape) saving(calls int) (bytes int) {
+	for _, p := range s.params {
+		switch {
+		case !p.used:
+			bytes += calls * argumentBytes
+		case !p.stays():
+			bytes += (calls-1)*p.constant.Size() + foldingBytes
+		}
+	}
+	for _, used := range s.used {
+		if !used {
+			bytes += calls*dropBytes + resultBytes
+		}
+	}
+	return bytes
+}
+
+// apply gives the function its new type and origin, and reports whether that pays.
+func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *stackcode.FuncTypes) bool {
+	params, results := keptParams(s, m.FuncType(index).Params), keptResults(s, m.FuncType(index).Results)
+	cost := 0
+	if !types.Has(params, results) {
+		cost = newTypeBytes + len(params) + len(results)
+	}
+	if s.saving(m.Usage(index).Calls) <= cost {
+		return false
+	}
+	fn := &m.Funcs[index]
+	fn.Type = types.Index(params, results)
+	if fn.Origin.Known {
+		fn.Origin = s.reshaped(fn.Origin)
+	}
+	fn.Origin.Reshaped = true
+	for _, p := range s.params {
+		if !p.used {
+			w.Count("signatures/unused-parameter")
+		} else if !p.stays() {
+			w.Count("signatures/constant-parameter")
+		}
+	}
+	for range len(s.used) - len(results) {
+		w.Count("signatures/unused-result")
+	}
+	return true
+}
+
+func (s *shape) reshaped(o wasm.FuncOrigin) wasm.FuncOrigin {
+	if !o.Reshaped {
+		o.Reshaped, o.Params, o.Results = true, counting[wasm.LocalIdx](len(s.params)), counting[uint32](len(s.used))
+	}
+	o.Assumed = slices.Clip(o.Assumed)
+	for i, p := range s.params {
+		if p.used && !p.stays() {
+			o.Assumed = append(o.Assumed, wasm.AssumedArg{Param: o.Params[i], Value: p.constant})
+		}
+	}
+	o.Params, o.Results = keptParams(s, o.Params), keptResults(s, o.Results)
+	return o
+}
+
+func counting[T ~uint32](n int) []T {
+	list := make([]T, n)
+	for i := range list {
+		list[i] = T(i)
+	}
+	return list
+}
+
+func keptParams[T any](s *shape, list []T) []T {
+	return kept(list, func(i int) bool { return s.params[i].stays() })
+}
+
+func keptResults[T any](s *shape, list []T) []T {
+	return kept(list, func(i int) bool { return s.used[i] })
+}
+
+func kept[T any](list []T, keep func(i int) bool) (out []T) {
+	for i, item := range list {
+		if keep(i) {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+// touched reports whether the function has a shape, or calls one that has.
+func touched(m *ir.Module, shapes []*shape, index wasm.FuncIdx) bool {
+	return m.Lifted(index) && (shapes[index] != nil ||
+		slices.ContainsFunc(m.Calls(index), func(site ir.CallSite) bool { return shapes[site.Callee] != nil }))
+}
+
+// calleeShape returns the shape of the function that v calls directly, or nil.
+func calleeShape(f *ir.Func, shapes []*shape, v ir.Value) *shape {
+	if op := f.Op(v); op != wasm.Call && op != wasm.ReturnCall {
+		return nil
+	}
+	return shapes[f.Instr(v).Func()]
+}

@@ -1,0 +1,181 @@
+package mergefunc
+
+import (
+	"slices"
+
+	"wopt/internal/stackcode"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// builder adds merged functions to a module.
+type builder struct {
+	c         *pass.Context
+	m         *wasm.Module
+	refs      stackcode.Refs
+	types     *stackcode.FuncTypes
+	redirects map[wasm.FuncIdx]redirect
+	code      wasm.Code
+}
+
+// redirect says what becomes of the calls of a function that was merged.
+type redirect struct {
+	to    wasm.FuncIdx
+	extra []wasm.Instr
+}
+
+func (b *builder) build(g *group) error {
+	m, first := b.m, g.members[0]
+	constants, calls := g.varying()
+	if len(m.Funcs)+len(calls) >= wasm.MaxItems || len(m.Types)+len(calls) >= wasm.MaxItems {
+		return nil
+	}
+	b.c.Serial().Count("merge/function")
+	var funcs []wasm.FuncIdx
+	for _, x := range g.members {
+		funcs = append(funcs, x.f)
+	}
+	name := stackcode.MergedName(m, funcs)
+
+	// What takes the place of each varying column.
+	typ := *m.FuncType(first.f)
+	params, replacements := slices.Clone(typ.Params), map[int][]wasm.Instr{}
+	for _, i := range constants {
+		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params))}
+		params = append(params, stackcode.ConstType(first.values[i].Op))
+	}
+	for _, i := range calls {
+		call := wasm.Instr{Op: first.values[i].Op, A: uint32(b.addDispatcher(g, i, name))}
+		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params)), call}
+	}
+	if len(calls) > 0 {
+		params = append(params, wasm.I32)
+	}
+
+	merged, fn := wasm.FuncIdx(len(m.Funcs)), m.Funcs[first.f]
+	if err := b.code.Decode(&fn); err != nil {
+		return err
+	}
+	b.generalize(g, merged, len(typ.Params), len(params), replacements)
+	shared := wasm.Func{Name: name, Type: b.types.Index(params, typ.Results), Locals: fn.Locals}
+	shared.LocalNames = shiftNames(fn.LocalNames, len(typ.Params), len(params))
+	b.code.Store(&shared, b.c.KeepPositions)
+	m.Funcs = append(m.Funcs, shared)
+
+	for n, x := range g.members {
+		var extra []wasm.Instr
+		for _, i := range constants {
+			extra = append(extra, x.values[i])
+		}
+		if len(calls) > 0 {
+			extra = append(extra, wasm.ConstI32(int32(n)))
+		}
+		stackcode.Forward(m, &m.Funcs[x.f], merged, extra, b.refs.HasTailCall(x.f), b.c.KeepPositions)
+		if _, stub := passingCost(x, len(typ.Params), constants, len(calls) > 0); !stub {
+			b.redirects[x.f] = redirect{merged, extra}
+		}
+	}
+	return nil
+}
+
+// generalize turns the first member's code into that of the function merged, which has more parameters.
+func (b *builder) generalize(g *group, merged wasm.FuncIdx, oldParams, newParams int, replacements map[int][]wasm.Instr) {
+	var out []wasm.Instr
+	value := 0
+	for _, in := range b.code.Instrs {
+		switch {
+		case isValue(g.members[0].f, &in):
+			replacement, ok := replacements[g.column[value]]
+			if value++; ok {
+				out = appendAt(out, replacement, in.Pos)
+				continue
+			}
+		case isCall(in.Op):
+			for i := oldParams; i < newParams; i++ {
+				out = appendAt(out, []wasm.Instr{stackcode.Local(wasm.LocalGet, i)}, in.Pos)
+			}
+			in.A = uint32(merged)
+		case in.Op.Info().Imm == wasm.ImmLocal && int(in.A) >= oldParams:
+			in.A += uint32(newParams - oldParams)
+		}
+		out = append(out, in)
+	}
+	b.code.Instrs = out
+}
+
+func appendAt(out, instrs []wasm.Instr, pos uint32) []wasm.Instr {
+	for _, in := range instrs {
+		in.Pos = pos
+		out = append(out, in)
+	}
+	return out
+}
+
+func shiftNames(names map[wasm.LocalIdx]string, oldParams, newParams int) map[wasm.LocalIdx]string {
+	shifted := make(map[wasm.LocalIdx]string, len(names))
+	for local, name := range names {
+		if int(local) >= oldParams {
+			local += wasm.LocalIdx(newParams - oldParams)
+		}
+		shifted[local] = name
+	}
+	return shifted
+}
+
+// addDispatcher adds a function that takes the arguments of a call that differs
+// among g's members, then a member's number, and makes that member's call.
+func (b *builder) addDispatcher(g *group, value int, name string) wasm.FuncIdx {
+	callees, op := g.callees(value), g.members[0].values[value].Op
+	typ := *b.m.FuncType(callees[0])
+	code := &b.code
+	code.Reset()
+	emit := func(in wasm.Instr) { code.Instrs = append(code.Instrs, in) }
+	for range callees {
+		emit(wasm.Instr{Op: wasm.Block})
+	}
+	for _, x := range g.members {
+		code.Labels = append(code.Labels, wasm.LabelIdx(slices.Index(callees, x.values[value].Func())))
+	}
+	emit(stackcode.Local(wasm.LocalGet, len(typ.Params)))
+	emit(wasm.Instr{Op: wasm.BrTable, B: uint32(len(g.members))})
+	for n, callee := range callees {
+		emit(wasm.Instr{Op: wasm.End})
+		for i := range typ.Params {
+			emit(stackcode.Local(wasm.LocalGet, i))
+		}
+		emit(wasm.Instr{Op: op, A: uint32(callee)})
+		if op == wasm.Call && n < len(callees)-1 {
+			emit(wasm.Instr{Op: wasm.Return})
+		}
+	}
+	emit(wasm.Instr{Op: wasm.End})
+	fn := wasm.Func{Type: b.types.Index(append(slices.Clip(typ.Params), wasm.I32), typ.Results)}
+	if name != "" {
+		fn.Name = "call from " + name
+	}
+	code.Store(&fn, b.c.KeepPositions)
+	b.m.Funcs = append(b.m.Funcs, fn)
+	return wasm.FuncIdx(len(b.m.Funcs) - 1)
+}
+
+// redirectCalls makes callers pass the values of the functions that need no stub.
+func (b *builder) redirectCalls() error {
+	stale := func(f wasm.FuncIdx) bool {
+		return int(f) >= len(b.refs) || b.refs.Has(f, func(ref stackcode.Ref) bool {
+			return ref.IsCall() && b.redirects[wasm.FuncIdx(ref.Index)].to != 0
+		})
+	}
+	return stackcode.EditSome(b.c, b.m, stale, func(_ *pass.Worker, _ wasm.FuncIdx, code *wasm.Code) bool {
+		out := make([]wasm.Instr, 0, len(code.Instrs)+8)
+		for _, in := range code.Instrs {
+			if isCall(in.Op) {
+				if r, ok := b.redirects[in.Func()]; ok {
+					out, in.A = appendAt(out, r.extra, in.Pos), uint32(r.to)
+				}
+			}
+			out = append(out, in)
+		}
+		code.Instrs = out
+		return true
+	})
+}

@@ -1,0 +1,105 @@
+package segments
+
+import (
+	"wopt/internal/stackcode"
+	"wopt/wasm"
+)
+
+// activeDatas lists the segments of each memory that the module defines.
+func activeDatas(m *wasm.Module) [][]wasm.DataIdx {
+	segments := make([][]wasm.DataIdx, len(m.Memories))
+	for i, d := range m.Datas {
+		if d.Mode == wasm.Active && m.Memories[d.Memory].Import == nil && len(d.Bytes) > 0 {
+			segments[d.Memory] = append(segments[d.Memory], wasm.DataIdx(i))
+		}
+	}
+	return segments
+}
+
+const (
+	// compressedGap is the run of zeros that costs a compressor as much as a segment's header.
+	compressedGap  = 256
+	shortestHeader = 5
+	longestHeader  = 20
+)
+
+// dataPacker packs one memory after another.
+type dataPacker struct {
+	m *wasm.Module
+	// keptGap is the run of zeros that is wanted within a segment even though it costs bytes.
+	keptGap                   int
+	spareSegments, spareBytes int
+
+	memory wasm.MemoryIdx
+}
+
+func (p *dataPacker) offset(s span[byte]) wasm.ConstExpr {
+	return stackcode.OffsetExpr(s.start, p.m.Memories[p.memory].Limits)
+}
+
+func (p *dataPacker) header(s span[byte]) int {
+	return headerSize(uint32(p.memory), p.offset(s), len(s.items))
+}
+
+func (p *dataPacker) size(spans []span[byte]) (size int) {
+	for _, s := range spans {
+		size += p.header(s) + len(s.items)
+	}
+	return size
+}
+
+// pack replaces the segments of a memory, if that pays.
+func (p *dataPacker) pack(memory wasm.MemoryIdx, segments []wasm.DataIdx) bool {
+	p.memory = memory
+	var writes []span[byte]
+	for _, d := range segments {
+		start, _ := stackcode.FixedOffset(p.m.Datas[d].Offset)
+		writes = append(writes, span[byte]{start, p.m.Datas[d].Bytes})
+	}
+	image, room := overlay(writes, uint64(max(longestHeader, p.keptGap))), len(segments)+p.spareSegments
+	if len(image) > room {
+		return false
+	}
+	for gap := p.keptGap; ; gap = gap * 3 / 4 {
+		pieces := p.cut(image, gap, room)
+		if growth := p.size(pieces) - p.size(writes); growth < p.spareBytes {
+			p.spareBytes -= max(0, growth)
+			p.spareSegments -= max(0, len(pieces)-len(segments))
+			p.store(pieces, writes, segments)
+			return true
+		}
+		if gap < shortestHeader {
+			return false
+		}
+	}
+}
+
+// cut makes at most room pieces of image. It cuts no run of zeros up to keptGap long.
+func (p *dataPacker) cut(image []span[byte], keptGap, room int) []span[byte] {
+	for ; ; keptGap = keptGap*5/4 + shortestHeader {
+		pieces := cut(image, func(b byte) bool { return b == 0 }, func(gap int, next span[byte]) bool {
+			return gap > max(keptGap, shortestHeader) && gap > p.header(next)
+		})
+		if len(pieces) <= room {
+			return pieces
+		}
+	}
+}
+
+// store puts the pieces in the segments that held writes, and in new ones if need be.
+func (p *dataPacker) store(pieces, writes []span[byte], segments []wasm.DataIdx) {
+	m, memory := p.m, p.memory
+	// Code sees every active segment as empty, so any of them can take any piece.
+	for n, d := range segments {
+		if m.Datas[d].Bytes = nil; n >= len(pieces) || pieces[n].start != writes[n].start {
+			m.Datas[d].Name = ""
+		}
+	}
+	for n, piece := range pieces {
+		if n == len(segments) {
+			segments, m.Datas = append(segments, wasm.DataIdx(len(m.Datas))), append(m.Datas, wasm.Data{Memory: memory})
+		}
+		d := &m.Datas[segments[n]]
+		d.Offset, d.Bytes = p.offset(piece), piece.items
+	}
+}

@@ -1,0 +1,95 @@
+package segments_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"wopt/internal/testing/codetest"
+	"wopt/passes/internal/globaldce"
+	"wopt/passes/internal/segments"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+func TestPack(t *testing.T) {
+	const memory, table = `(module (memory (export "m") 1)`, `(module (func $f) (func $g (param i32)) (table (export "t") 20 funcref)`
+	zeros := strings.Repeat(`\00`, 10)
+	codetest.Cases(t, pass.Settings{}, []codetest.Case{{
+		Name:   "zeros",
+		Before: memory + `(data (i32.const 0) "` + zeros + `a\00b` + zeros + `c` + zeros + `"))`,
+		After:  memory + `(data (i32.const 10) "a\00b") (data (i32.const 23) "c"))`,
+	}, {
+		Name:   "overlaps and neighbours",
+		Before: memory + `(data (i32.const 7) "z") (data (i32.const 1) "abcd") (data (i32.const 0) "x\00"))`,
+		After:  memory + `(data (i32.const 0) "x\00bcd\00\00z"))`,
+	}, {
+		Name:   "passive segments keep their contents",
+		Before: memory + `(data (i32.const 0) "a") (data "p\00") (data (i32.const 1) "b") (func (export "f") (memory.init 1 (i32.const 0) (i32.const 0) (i32.const 2))))`,
+		After:  memory + `(data (i32.const 0) "ab") (data "p\00") (func (export "f") (memory.init 1 (i32.const 0) (i32.const 0) (i32.const 2))))`,
+	}, {
+		Name:   "elements",
+		Before: table + `(elem (i32.const 0) $f $f) (elem (i32.const 1) funcref (ref.func $g) (ref.null func) (ref.null func) (ref.func $g)))`,
+		After:  table + `(elem (i32.const 0) $f $g) (elem (i32.const 4) $g))`,
+	},
+		{Name: "an imported memory", Before: `(module (import "m" "m" (memory 1)) (data (i32.const 0) "` + zeros + `a"))`},
+		{Name: "a segment that traps", Before: memory + `(data (i32.const 65530) "a` + zeros + `"))`},
+		{Name: "an unknown offset", Before: `(module (import "m" "g" (global i32)) (memory (export "m") 1) (data (global.get 0) "a") (data (i32.const 0) "` + zeros + `"))`},
+		{Name: "a table that starts full", Before: `(module (func $f) (table (export "t") 2 funcref (ref.func $f)) (elem (i32.const 0) funcref (ref.null func)))`},
+	}, segments.Run, globaldce.Run)
+}
+
+func TestKeepsZerosForACompressorWhileThereIsRoom(t *testing.T) {
+	const split = `(module (memory (export "m") 1) (data (i32.const 0) "a") (data (i32.const 30) "b"))`
+	joined := `(module (memory (export "m") 1) (data (i32.const 0) "a` + strings.Repeat(`\00`, 29) + `b"))`
+	codetest.Cases(t, pass.Settings{Compressed: true, MaxSize: 100}, []codetest.Case{{Before: split, After: joined}}, segments.Run, globaldce.Run)
+	codetest.Cases(t, pass.Settings{Compressed: true, MaxSize: 50}, []codetest.Case{{Before: split}}, segments.Run, globaldce.Run)
+}
+
+func contents(m *wasm.Module) []byte {
+	memory := make([]byte, 1024)
+	for _, d := range m.Datas {
+		copy(memory[d.Offset[0].Bits:], d.Bytes)
+	}
+	return memory
+}
+
+func TestRandomSegmentsLeaveTheSameBytes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 500 {
+		m := &wasm.Module{Memories: []wasm.Memory{{Limits: wasm.Limits{Min: 1}}}}
+		for range random.IntN(12) {
+			d := wasm.Data{Offset: wasm.ConstExpr{wasm.ConstI32(random.Int32N(900))}, Bytes: make([]byte, random.IntN(100))}
+			for range len(d.Bytes) / 8 {
+				d.Bytes[random.IntN(len(d.Bytes))] = byte(random.Int())
+			}
+			m.Datas = append(m.Datas, d)
+		}
+		want := contents(m)
+		if err := segments.Run(pass.NewContext(t.Context(), pass.Settings{Compressed: n%2 == 0, MaxSize: n}, 1), m); err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(contents(m), want) {
+			t.Fatalf("module %d leaves other bytes", n)
+		}
+	}
+}
+
+func TestStaysWithinTheLimitOnSegments(t *testing.T) {
+	sparse := bytes.Repeat(append(make([]byte, 12), 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1), 60_000)
+	m := &wasm.Module{
+		Memories: []wasm.Memory{{Limits: wasm.Limits{Min: 100}}}, Exports: []wasm.Export{{Name: "m", Kind: wasm.ExternMemory}},
+		Datas: []wasm.Data{{Offset: wasm.ConstExpr{wasm.ConstI32(0)}, Bytes: sparse}},
+	}
+	c := pass.NewContext(t.Context(), pass.Settings{}, 1)
+	if err := segments.Run(c, m); err != nil {
+		t.Fatal(err)
+	}
+	if err := globaldce.Run(c, m); err != nil {
+		t.Fatal(err)
+	}
+	if n := len(m.Datas); n < 2 || n > 100_000 {
+		t.Errorf("%d segments", n)
+	}
+}
