@@ -1,11 +1,9 @@
 package wopt
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
-	"wopt/passes/pass"
+	"wopt/internal/driver"
 )
 
 // Fault is a bug in wopt or in a plugin: a panic, broken IR or invalid output.
@@ -17,13 +15,7 @@ type Fault struct { //nolint:errname // a fault is an error already
 }
 
 // Error names the pass and the function, and says what went wrong.
-func (f *Fault) Error() string {
-	where := f.Pass
-	if f.Func != "" {
-		where += ", on function " + f.Func
-	}
-	return fmt.Sprintf("internal fault in %s: %s", where, f.Message)
-}
+func (f *Fault) Error() string { return (*driver.Fault)(f).Error() }
 
 // SourceMapError says why Options.SourceMap cannot be used.
 type SourceMapError struct{ Cause string }
@@ -41,17 +33,31 @@ func optionErrorf(format string, args ...any) error {
 	return &OptionError{Cause: fmt.Sprintf(format, args...)}
 }
 
-// blame runs a stage whose input is known to be valid, so that any failure but
-// cancellation is a Fault.
-func blame(stage string, run func() error) error {
-	err := pass.Guard(run)
-	if _, isFault := errors.AsType[*Fault](err); err == nil || isFault ||
-		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return err
+// ProfileError says why Options.Profile cannot be used.
+type ProfileError struct{ Cause string }
+
+// Error returns the cause.
+func (e *ProfileError) Error() string { return e.Cause }
+
+// LimitError says that the output cannot be brought within one of Options.Limits.
+type LimitError struct{ Cause string }
+
+// Error returns the cause, which names the limit and any function that is past it.
+func (e *LimitError) Error() string { return e.Cause }
+
+// publicError returns the error of this package that stands for one of the driver's.
+func publicError(err error) error {
+	switch err := err.(type) { //nolint:errorlint // the driver does not wrap its own errors
+	case *driver.Fault:
+		return (*Fault)(err)
+	case driver.OptionError:
+		return &OptionError{string(err)}
+	case driver.SourceMapError:
+		return &SourceMapError{string(err)}
+	case driver.ProfileError:
+		return &ProfileError{string(err)}
+	case driver.LimitError:
+		return &LimitError{string(err)}
 	}
-	fault := &Fault{Pass: stage, Message: err.Error()}
-	if p, ok := errors.AsType[*pass.Panic](err); ok {
-		fault.Stack = p.Stack
-	}
-	return fault
+	return err
 }

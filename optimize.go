@@ -2,10 +2,9 @@ package wopt
 
 import (
 	"context"
-	"slices"
 
+	"wopt/internal/driver"
 	"wopt/internal/format/input"
-	"wopt/internal/format/profiledata"
 )
 
 // Version is the version of wopt.
@@ -14,8 +13,8 @@ const Version = "0.1.0"
 // Optimize returns the optimized form of a module or a component. A module may
 // be in the binary or the text format. Optimize neither changes data nor runs it.
 //
-// Bad input gives a *wasm.Error or a *text.Error. Other errors are an
-// *OptionError, a *SourceMapError, a *ProfileError, a *Fault, or ctx's.
+// Bad input gives a *wasm.Error or a *text.Error. Other errors are an *OptionError,
+// a *SourceMapError, a *ProfileError, a *LimitError, a *Fault, or ctx's.
 func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -27,32 +26,33 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	if (o.SourceMap != nil || o.SourceMapURL != "") && !input.IsCore(data) {
 		return nil, &SourceMapError{Cause: "a source map needs a core module in the binary format"}
 	}
-	r := &run{ctx: ctx, Options: &o, result: &Result{Counts: map[string]int{}}}
-	if err := r.readProfile(binary); err != nil {
-		return nil, err
+	out, err := driver.Run(ctx, binary, o.forDriver())
+	if err != nil {
+		return nil, publicError(err)
 	}
-	if r.result.Output, err = input.RewriteModules(binary, r.module); err != nil {
-		return nil, err
+	result := &Result{Output: out.Output, SourceMap: out.SourceMap, Notes: out.Notes, Counts: out.Counts}
+	for _, m := range out.Modules {
+		result.Modules = append(result.Modules, ModuleResult(m))
 	}
-	if o.Dump != "" && !r.dumped {
-		r.note("no function matches " + o.Dump + ", so there is nothing to dump")
+	for _, t := range out.Times {
+		result.Times = append(result.Times, PassTime(t))
 	}
-	return r.result, nil
+	return result, nil
 }
 
-// run is one call of Optimize.
-type run struct {
-	*Options
-	ctx     context.Context
-	result  *Result
-	profile *profiledata.File // or nil
-	dumped  bool              // Options.Dump has matched a function
-}
+// Pipeline returns the names of the passes that o runs, in the order of their
+// first runs. Passes that only lower a feature are not among them.
+func (o Options) Pipeline() []string { return o.forDriver().PassNames() }
 
-func (r *run) note(notes ...string) {
-	for _, note := range notes {
-		if !slices.Contains(r.result.Notes, note) {
-			r.result.Notes = append(r.result.Notes, note)
-		}
+func (o *Options) forDriver() *driver.Options {
+	d := &driver.Options{
+		Level: o.Level, Compressed: o.Compressed, Profile: o.Profile, Passes: o.Passes, Skip: o.Skip,
+		NoInline: o.NoInline, NoInlineAbove: o.NoInlineAbove, Allow: o.Allow, Lower: o.Lower, Limits: o.Limits,
+		KeepNames: o.KeepNames, Strip: o.Strip, SourceMap: o.SourceMap, SourceMapURL: o.SourceMapURL,
+		Workers: o.Workers, Progress: o.Progress, VerifyIR: o.VerifyIR, Dump: o.Dump, Explain: o.Explain, Log: o.Log,
 	}
+	for _, p := range o.Plugins {
+		d.Plugins = append(d.Plugins, driver.Plugin(p))
+	}
+	return d
 }

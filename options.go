@@ -61,6 +61,11 @@ type Options struct {
 	// memory.copy and memory.fill go. Legacy exceptions become try_table.
 	Lower wasm.Features
 
+	// Limits sets bounds that the output must meet, each in place of the hosts'
+	// own; math.MaxInt lifts one. Without an entry, a module stays within
+	// every known host's limit that its input was within.
+	Limits pass.Limits
+
 	// KeepNames keeps the name section. At O0 it also leaves the code's bytes
 	// as they are, and so keeps DWARF.
 	KeepNames bool
@@ -91,7 +96,7 @@ type Options struct {
 // Plugin is a pass from another program, and its place in the pipeline.
 type Plugin struct {
 	Pass passes.Pass
-	// After names the pass whose last run this one follows. If it is empty or
+	// After names the pass whose last run this one follows, on every function. If it is empty or
 	// the level does not run that pass, the plugin runs before the first pass
 	// over SSA, so that the others clean up after it.
 	After string

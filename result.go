@@ -1,7 +1,6 @@
 package wopt
 
 import (
-	"slices"
 	"time"
 
 	"wopt/wasm"
@@ -41,17 +40,4 @@ type ModuleResult struct {
 type PassTime struct {
 	Pass string
 	Time time.Duration
-}
-
-// passTimes lists each pass once, in the order that they first ran.
-type passTimes []PassTime
-
-func (times *passTimes) add(more ...PassTime) {
-	for _, t := range more {
-		if i := slices.IndexFunc(*times, func(old PassTime) bool { return old.Pass == t.Pass }); i >= 0 {
-			(*times)[i].Time += t.Time
-		} else {
-			*times = append(*times, t)
-		}
-	}
 }

@@ -32,7 +32,7 @@ Under the name wasm-opt, wopt follows that tool's conventions.
 WOPT_FLAGS holds flags to add to every run that optimizes.
 
 Exit codes: 0 done, 1 the modules differ, 2 bad usage or input, 3 nothing could
-be checked, 4 over a budget, 5 a fault in wopt.
+be checked, 4 over a budget or a limit, 5 a fault in wopt.
 `
 
 func (s *session) printHelp(intro string, set flags.Set) error {

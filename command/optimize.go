@@ -183,6 +183,9 @@ func (j *job) locate(err error) error {
 	if _, ok := errors.AsType[*wopt.ProfileError](err); ok {
 		return inFile(j.profile, err)
 	}
+	if _, ok := errors.AsType[*wopt.LimitError](err); ok {
+		err = fail(exitOverBudget, "cannot get within --limit: %v\nNothing was written", err)
+	}
 	return inFile(j.input, err)
 }
 

@@ -3,11 +3,14 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"wopt"
 	"wopt/command/internal/flags"
 	"wopt/internal/match"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -61,6 +64,7 @@ func (j *job) flags() flags.Set {
 			{Names: "--skip-pass -sp", Value: "PASS[@FUNCS]", Help: "turn off a list of passes, or one for an index, a range or a name", Set: passesToSkip(&o.Skip)},
 			{Names: "--no-inline", Value: "FUNCS", Help: "neither inline nor merge these functions", Set: flags.Append(&o.NoInline)},
 			{Names: "--allow-feature", Value: "A,B", Help: "let the output use features that the input does not", Set: featureList(&o.Allow)},
+			{Names: "--limit", Value: "NAME=N", Help: "set a host's limit, such as locals=100; NAME=none lifts it", Set: flags.List(j.setLimit)},
 			{Names: "-j", Value: "N", Help: "workers (default: all cores)", Set: flags.Number(&o.Workers, 1, maxWorkers)},
 			{Names: "-j*", Set: flags.Number(&o.Workers, 1, maxWorkers)},
 		}},
@@ -75,6 +79,26 @@ func (j *job) flags() flags.Set {
 			{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)},
 		}},
 	}, j.wasmOptGroups()...)
+}
+
+func (j *job) setLimit(setting string) error {
+	var names []string
+	for l := pass.Limit(0); l.String() != ""; l++ {
+		names = append(names, l.String())
+	}
+	name, value, _ := strings.Cut(setting, "=")
+	l, n := slices.Index(names, name), math.MaxInt
+	if l < 0 {
+		return fmt.Errorf("there is no limit %q%s", name, cmp.Or(match.Suggest(name, names), "; there are "+strings.Join(names, ", ")))
+	}
+	if value != "none" && flags.Number(&n, 0, math.MaxInt)(value) != nil {
+		return fmt.Errorf("write %s=NUMBER, or %[1]s=none to lift the limit", name)
+	}
+	if j.options.Limits == nil {
+		j.options.Limits = pass.Limits{}
+	}
+	j.options.Limits[pass.Limit(l)] = n
+	return nil
 }
 
 // featureAliases gives wasm-opt's names for features, where they differ from ours.

@@ -12,6 +12,8 @@ type CallSite struct {
 
 // FixedArg is an argument of a direct call that is a number, or that a
 // recursive call gets just as its caller did.
+//
+// Deprecated: it is for wopt's own driver and passes.
 type FixedArg struct {
 	Callee wasm.FuncIdx
 	Place  uint16
@@ -24,6 +26,8 @@ type FixedArg struct {
 func (m *Module) Calls(f wasm.FuncIdx) []CallSite { return m.bodies[f].calls }
 
 // FixedArgs lists the fixed arguments of those calls.
+//
+// Deprecated: it is for wopt's own driver and passes.
 func (m *Module) FixedArgs(f wasm.FuncIdx) []FixedArg { return m.bodies[f].fixedArgs }
 
 // callList gathers what a body records of its calls.

@@ -38,12 +38,14 @@ func (f *Func) SetEdgeArg(e Edge, i int, arg Value) {
 
 // AddEdgeArg passes one more argument on e.
 func (f *Func) AddEdgeArg(e Edge, arg Value) {
+	f.spend(1)
 	f.edges[e].args = f.valueLists.Append(f.edges[e].args, arg)
 	f.edits++
 }
 
 // AddEdge gives from one more successor. To may be NoBlock, until Attach names it.
 func (f *Func) AddEdge(from, to Block, args ...Value) Edge {
+	f.spend(len(args))
 	e := Edge(len(f.edges))
 	f.edges = append(f.edges, edge{from: from, args: f.valueLists.Append(nil, args...)})
 	f.blocks[from].succs = f.edgeLists.Append(f.blocks[from].succs, e)
@@ -64,6 +66,7 @@ func (f *Func) Attach(e Edge, to Block) {
 
 // Redirect makes e lead to another block, with other arguments.
 func (f *Func) Redirect(e Edge, to Block, args ...Value) {
+	f.spend(len(args))
 	f.edges[e].args = f.valueLists.Append(f.edges[e].args[:0], args...)
 	f.Attach(e, to)
 }

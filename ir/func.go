@@ -20,6 +20,8 @@
 package ir
 
 import (
+	"errors"
+
 	"wopt/internal/dense"
 	"wopt/wasm"
 )
@@ -67,6 +69,7 @@ type Func struct {
 	tied       bool
 	edits      uint64
 	graphEdits uint64
+	budget     int // see spend
 
 	dominators Dominators
 	loops      Loops
@@ -98,8 +101,23 @@ func (f *Func) clear(m *Module, index wasm.FuncIdx, n counts) {
 	f.consts.reset()
 	f.valueLists.Reset()
 	f.edgeLists.Reset()
-	f.locals, f.replaced, f.tied = NoLocal, false, false
+	f.locals, f.replaced, f.tied, f.budget = NoLocal, false, false, baseBudget+budgetPerValue*n.values
 	f.graphEdited()
+}
+
+// The budget for a function's edge arguments. Real functions use a small part of it.
+const baseBudget, budgetPerValue = 1 << 19, 32
+
+// ErrTooLarge says that a function's SSA form is far larger than its stack code,
+// as when thousands of locals are live on thousands of edges into one block.
+// Edits panic with it. Lifting returns it, and a pipeline leaves such a function as it was.
+var ErrTooLarge = errors.New("the function has too many variables that are live on too many branches")
+
+// spend takes n edge arguments, or the like in work, from the budget. That keeps time and memory linear.
+func (f *Func) spend(n int) {
+	if f.budget -= n; f.budget < 0 {
+		panic(ErrTooLarge)
+	}
 }
 
 // Module returns the module that f belongs to.

@@ -16,6 +16,7 @@ type Module struct {
 	usage   []Usage
 	tables  fixedTables
 	unknown Summary
+	code    wasm.Code
 }
 
 // NewModule returns m with no body lifted yet.
@@ -46,6 +47,7 @@ type Body struct {
 	tied                   bool
 
 	calls     []CallSite
+	indirect  []wasm.TypeIdx // of the indirect calls
 	fixedArgs []FixedArg
 	summary   Summary
 }

@@ -14,6 +14,8 @@ import (
 // appendValue writes them. Then come numbers of one width: all operands, each
 // block's counts, and each edge's target and arguments. Unpacking numbers values
 // in that order and blocks in layout order, which also drops all that is dead.
+//
+// Deprecated: its format is the driver's. It stays the way for a Module pass to make a Body.
 type Packer struct {
 	out     []byte
 	layout  []Block

@@ -63,4 +63,6 @@ func (f *Func) KnownResult(call Value) Value {
 
 // ForgetResult clears the Result in function f's summary, as a change of its
 // signature must. No other goroutine may be reading m.
+//
+// Deprecated: it is for wopt's own driver and passes.
 func (m *Module) ForgetResult(f wasm.FuncIdx) { m.bodies[f].summary.Result = Returned{} }

@@ -54,6 +54,8 @@ func (f *Func) summarize(body *Body, uses []uint32, calls *callList) {
 		s.HasCall = s.HasCall || IsCall(op) || IsTailCall(op)
 		if op == wasm.Call || op == wasm.ReturnCall {
 			calls.add(f, v, loops.Of(b) != NoBlock, uses)
+		} else if IsCall(op) || IsTailCall(op) {
+			body.indirect = append(body.indirect, f.Instr(v).Type())
 		}
 	}
 	for _, b := range f.Blocks() {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"wopt/internal/analysis/callgraph"
 	"wopt/internal/dense"
 	"wopt/wasm"
 )
@@ -9,24 +10,29 @@ import (
 type Usage struct {
 	// Calls counts the direct calls to it from functions that can run.
 	Calls int
-	// Escapes says that it can also be called from outside, or through a reference.
+	// Escapes says that it can also be called from outside, through a reference, or from a body that is not lifted.
 	Escapes bool
 	// Depth guesses how many loops are running when it is called, up to MaxDepth.
 	// Recursion counts as a loop, and so does being in a table.
 	Depth int
 	// Chain counts the functions with one call that lead down to it, itself included.
+	//
+	// Deprecated: it is for wopt's inliner.
 	Chain int
 	// CallsItself says that one of them is its own.
 	CallsItself bool
+	// Recursive says that it may be on a cycle of calls, direct or indirect.
+	Recursive bool
 }
 
 // MaxDepth bounds Usage.Depth.
-const MaxDepth = 2
+const MaxDepth = callgraph.MaxDepth
 
 // Live reports whether the function can run at all.
 func (u Usage) Live() bool { return u.Escapes || u.Calls > 0 }
 
-// Usage returns what CountCalls last found of function f. Before that, every function escapes.
+// Usage returns what CountCalls last found of function f. Before that, every function
+// escapes. A pipeline counts before each Module pass and each group of Func passes, once the module is lifted.
 func (m *Module) Usage(f wasm.FuncIdx) Usage {
 	if int(f) >= len(m.usage) {
 		return Usage{Escapes: true}
@@ -44,17 +50,20 @@ func (m *Module) CountCalls() {
 		}
 		return &m.usage[f]
 	}
-	// Code may take a reference only to a function that the module names outside its code.
-	m.MapIndices(wasm.Visitor(func(space wasm.Space, index uint32) {
-		if space == wasm.FuncSpace {
-			reach(wasm.FuncIdx(index)).Escapes = true
+	callgraph.EachRoot(m.Module, func(f wasm.FuncIdx) { reach(f).Escapes = true })
+	for f := range wasm.FuncIdx(len(m.Funcs)) {
+		if !m.Lifted(f) && m.Funcs[f].Import == nil {
+			reach(f).Escapes = true // its body must stay valid, even if nothing calls it
 		}
-	}))
+	}
+	graph := make(callgraph.Graph, len(m.Funcs))
 	for i := 0; i < len(work); i++ {
 		caller := work[i]
-		for _, site := range m.Calls(caller) {
+		graph[caller] = m.callsIn(caller)
+		for _, site := range graph[caller] {
 			usage := reach(site.Callee)
 			usage.Calls++
+			usage.Escapes = usage.Escapes || !m.Lifted(caller)
 			usage.CallsItself = usage.CallsItself || site.Callee == caller
 		}
 	}
@@ -66,36 +75,30 @@ func (m *Module) CountCalls() {
 			}
 		}
 	}
-	m.measureDepths()
+	recursive := graph.Recursive(m.Module, func(f wasm.FuncIdx) []wasm.TypeIdx { return m.bodies[f].indirect })
+	for f, depth := range graph.LoopDepths(m.Module) {
+		m.usage[f].Depth, m.usage[f].Recursive = max(depth, 0), recursive[f]
+	}
 }
 
-func (m *Module) measureDepths() {
-	var work []wasm.FuncIdx
-	raise := func(f wasm.FuncIdx, depth int) {
-		if depth = min(depth, MaxDepth); depth > m.usage[f].Depth {
-			m.usage[f].Depth, work = depth, append(work, f)
-		}
-	}
-	for f := range wasm.FuncIdx(len(m.usage)) {
-		if m.usage[f].Live() {
-			work = append(work, f)
-		}
-	}
-	for _, elem := range m.Elems {
-		for _, item := range elem.Items {
-			if item[0].Op == wasm.RefFunc {
-				raise(item[0].Func(), 1)
+// callsIn lists the direct calls of function f, whether or not it is lifted.
+func (m *Module) callsIn(f wasm.FuncIdx) []callgraph.Call {
+	body := &m.bodies[f]
+	if !m.Lifted(f) && body.calls == nil {
+		body.calls = []CallSite{}
+		_ = m.code.DecodeIndices(&m.Funcs[f]) // it is valid
+		for _, in := range m.code.Instrs {
+			switch in.Op {
+			case wasm.Call, wasm.ReturnCall:
+				body.calls = append(body.calls, CallSite{Callee: in.Func()})
+			case wasm.CallIndirect, wasm.CallRef:
+				body.indirect = append(body.indirect, in.Type())
 			}
 		}
 	}
-	for len(work) > 0 {
-		caller := dense.Pop(&work)
-		for _, site := range m.Calls(caller) {
-			if depth := m.usage[caller].Depth; site.InLoop || site.Callee == caller {
-				raise(site.Callee, depth+1)
-			} else {
-				raise(site.Callee, depth)
-			}
-		}
+	calls := make([]callgraph.Call, len(body.calls))
+	for i, site := range body.calls {
+		calls[i] = callgraph.Call{Callee: site.Callee, InLoop: site.InLoop}
 	}
+	return calls
 }

@@ -144,13 +144,16 @@ func (s *Variables) atEnd(x Variable, b Block) Value {
 // needed. A back edge is ignored until its value is known, so a loop that
 // leaves the variable alone gets no parameter.
 func (s *Variables) propagate(x Variable) (again bool) {
-	f := s.f
+	const edgesPerArg = 32 // to look at an edge is far cheaper than to carry an argument through the pipeline
+	f, edges := s.f, 0
+	defer func() { f.spend(edges / edgesPerArg) }()
 	for _, place := range s.live {
 		b := f.order[place]
 		state := &s.state[b]
 		if state.merges {
 			continue
 		}
+		edges += len(f.Preds(b))
 		var in Value
 		if b == Entry {
 			in = f.Const(wasm.Zero(s.decls[x].typ))

@@ -39,8 +39,15 @@ type local struct {
 	path     uint32 // on which value holds
 }
 
-// Lift makes f the SSA form of function index of m, which must be valid.
-func (l *Lifter) Lift(f *ir.Func, m *ir.Module, index wasm.FuncIdx) error {
+// Lift makes f the SSA form of function index of m, which must be valid. It may return ir.ErrTooLarge.
+func (l *Lifter) Lift(f *ir.Func, m *ir.Module, index wasm.FuncIdx) (err error) {
+	defer func() {
+		if r := recover(); r == ir.ErrTooLarge { //nolint:errorlint // a panic's value is not wrapped
+			err = ir.ErrTooLarge
+		} else if r != nil {
+			panic(r)
+		}
+	}()
 	if err := l.code.Decode(&m.Funcs[index]); err != nil {
 		return err
 	}

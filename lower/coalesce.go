@@ -24,6 +24,7 @@ type coalescer struct {
 	// isolated holds the parameters of pads that must have locals of their own.
 	isolated    []ir.Value
 	isolatesAll bool
+	storesZeros bool // in place of counting on a local's initial value
 }
 
 // urgency orders pairs by how much a copy would cost, and how likely they are to fit.
@@ -39,7 +40,7 @@ const (
 	numUrgencies
 )
 
-func (a *allocator) reset() { a.isolated, a.isolatesAll = a.isolated[:0], false }
+func (a *allocator) reset() { a.isolated, a.isolatesAll, a.storesZeros = a.isolated[:0], false, false }
 
 // scanEdges records where edges leave, and their arguments as reads and as pairs.
 func (a *allocator) scanEdges() {

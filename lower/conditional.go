@@ -70,7 +70,7 @@ func (l *layout) likelier(b ir.Block) ir.Edge {
 	if e := l.options.Profile.Likelier(l.f, b); e != ir.NoEdge {
 		return e
 	}
-	return l.odds.Likelier(b)
+	return l.branches.Likelier(b)
 }
 
 // needsCopies guesses whether e will be left with something to copy.

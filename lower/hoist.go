@@ -52,7 +52,7 @@ func (a *allocator) hoistTogether(group []pair) []pair {
 	if c.apart {
 		return group
 	}
-	if isZero(a.f, group[0].arg) && !c.param {
+	if isZero(a.f, group[0].arg) && !c.param && !a.storesZeros {
 		before := len(group)
 		group = a.serve(group, ir.Entry, 0, 1)
 		c.zeroed = c.zeroed || len(group) < before

@@ -1,8 +1,8 @@
 package lower
 
 import (
+	"wopt/internal/cost"
 	"wopt/internal/dense"
-	"wopt/internal/odds"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -22,16 +22,16 @@ const (
 // them. The opener of a block or a try has no node: it floats, and goes as late
 // as its branches and their operands allow.
 type layout struct {
-	f       *ir.Func
-	options Options
-	order   order
-	odds    odds.Guesser // if the options ask for speed
-	uses    []uint32
-	exit    ir.Block
-	nodes   []node
-	scopes  []scope
-	sites   []site     // by block
-	blocks  []ir.Block // as laid out
+	f        *ir.Func
+	options  Options
+	order    order
+	branches cost.Predictor // if the options ask for speed
+	uses     []uint32
+	exit     ir.Block
+	nodes    []node
+	scopes   []scope
+	sites    []site     // by block
+	blocks   []ir.Block // as laid out
 	// firstSplit is the first block that structuring put on an edge. Dominators do not know these.
 	firstSplit ir.Block
 

@@ -8,6 +8,7 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
 
 	"wopt/internal/profile"
@@ -24,9 +25,13 @@ type Options struct {
 	// ForSpeed spends bytes on forms that engines run faster.
 	ForSpeed bool
 	// Profile, if not nil, tells ForSpeed which branches are hot, and which way they go.
+	//
+	// Deprecated: it is for wopt's driver.
 	Profile *profile.Counts
 	// Thorough lowers some functions twice and keeps the shorter result.
 	Thorough bool
+	// FewLocals, if not zero, is the number of declared locals past which bytes are spent to need fewer.
+	FewLocals int
 	// KeepPositions asks for wasm.Func.Positions.
 	KeepPositions bool
 }
@@ -46,6 +51,7 @@ type Lowerer struct {
 // Lower makes f the locals and body of fn. It leaves f unfit for further use.
 // AddHandlerTypes must have run on f's module.
 func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
+	options.FewLocals = min(cmp.Or(options.FewLocals, wasm.MaxLocals), wasm.MaxLocals)
 	if err := l.preparer.prepare(f, options); err != nil {
 		return err
 	}
@@ -53,10 +59,15 @@ func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
 	if err := l.attempt(f, fn, options); err != nil {
 		return err
 	}
+	// A variable that starts from its local's initial zero holds that local from the function's entry.
+	if len(l.allocator.declared) > options.FewLocals {
+		l.allocator.storesZeros = true
+		return l.attempt(f, fn, options)
+	}
 	// A copy on a br_if's edge is often shorter in a block of its own, which structuring can make an arm.
 	if options.Thorough && l.allocator.splitBranchesWithCopies() {
 		other := *fn
-		if l.attempt(f, &other, options) == nil && other.Size() < fn.Size() {
+		if l.attempt(f, &other, options) == nil && other.Size() < fn.Size() && len(l.allocator.declared) <= options.FewLocals {
 			*fn = other
 		}
 	}

@@ -48,7 +48,7 @@ func (p *preparer) prepare(f *ir.Func, options Options) error {
 	p.webs.find(f)
 	p.untangler.untangle(&p.webs, p.uses)
 	if options.ShareConstants {
-		p.sharer.share(f)
+		p.sharer.share(f, (options.FewLocals+3)/4) // constants may take a quarter of the locals
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
@@ -23,7 +25,8 @@ type sharedConst struct {
 // shareMargin allows for the local's declaration, and for a set in place of a tee.
 const shareMargin = 3
 
-func (s *sharer) share(f *ir.Func) {
+// share gives locals to the constants that save most, up to the given number.
+func (s *sharer) share(f *ir.Func, most int) {
 	s.f, s.consts = f, dense.Cleared(s.consts, f.NumValues())
 	dom := f.Dominators()
 	var found []ir.Value
@@ -45,15 +48,21 @@ func (s *sharer) share(f *ir.Func) {
 		}
 		count(b, f.Term(b))
 	}
-	shared := false
-	for _, v := range found {
-		c, size := &s.consts[v], shortSize(f.Instr(v))
-		if c.uses*size >= size+c.uses*bytecost.LocalAccess+shareMargin && !f.IsPad(c.home) {
-			c.shared, shared = f.Duplicate(f, v), true
-			f.Append(c.home, c.shared)
-		}
+	saving := func(v ir.Value) int {
+		uses, size := s.consts[v].uses, shortSize(f.Instr(v))
+		return uses*size - size - uses*bytecost.LocalAccess - shareMargin
 	}
-	if shared {
+	found = slices.DeleteFunc(found, func(v ir.Value) bool { return saving(v) < 0 || f.IsPad(s.consts[v].home) })
+	if len(found) > most {
+		slices.SortStableFunc(found, func(a, b ir.Value) int { return saving(b) - saving(a) })
+		found = found[:most]
+	}
+	for _, v := range found {
+		c := &s.consts[v]
+		c.shared = f.Duplicate(f, v)
+		f.Append(c.home, c.shared)
+	}
+	if len(found) > 0 {
 		for _, b := range f.Blocks() {
 			s.rewrite(b)
 		}

@@ -32,7 +32,7 @@ func (l *layout) structure(f *ir.Func, p *preparer, options Options) {
 	l.f, l.uses, l.exit, l.options = f, p.uses, p.exit, options
 	l.order.find(f, l.exit)
 	if options.ForSpeed {
-		l.odds.Reset(f)
+		l.branches.Reset(f)
 	}
 	l.firstSplit = ir.Block(f.NumBlocks())
 	l.sites = dense.Cleared(l.sites, f.NumBlocks())

@@ -4,6 +4,7 @@ package passes
 import (
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -26,8 +27,7 @@ type Pass struct {
 	// BottomUp makes this Func pass, and the Func passes next to it, finish with
 	// each function before they start on its callers, recursion aside.
 	BottomUp bool
-	// Tidies says that this Func pass is there for what new functions and new signatures leave
-	// behind. If all between a lifting and a lowering do, the other functions keep their bodies.
+	// Deprecated: Tidies has no effect. The driver finds for itself which functions need another visit.
 	Tidies bool
 	// Then lists Func passes that follow this Func pass on the functions that it changed.
 	Then []Pass
@@ -65,21 +65,13 @@ func (p Pass) alone() Pass {
 	return p
 }
 
-// onlyForSpeed returns the Func pass p, made to pass over the functions whose level does not ask for speed.
-func (p Pass) onlyForSpeed() Pass {
+// onlyIf returns the Func pass p, made to skip the functions whose policy does not want it.
+func (p Pass) onlyIf(wanted func(cost.Policy) bool) Pass {
 	run := p.Func
 	p.Func = func(w *pass.Worker, f *ir.Func) {
-		if w.Level.ForSpeed() {
+		if wanted(cost.For(w.Settings)) {
 			run(w, f)
 		}
 	}
 	return p
-}
-
-// tidying returns the passes, with Tidies set.
-func tidying(list ...Pass) []Pass {
-	for i := range list {
-		list[i].Tidies = true
-	}
-	return list
 }

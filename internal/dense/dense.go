@@ -122,3 +122,30 @@ func (a *Arena[T]) Append(s []T, more ...T) []T {
 	}
 	return append(s, more...)
 }
+
+// Iota returns the ids below n, in order.
+func Iota[ID ~uint32](n int) []ID {
+	list := make([]ID, n)
+	for i := range list {
+		list[i] = ID(i)
+	}
+	return list
+}
+
+// Stamps is a set of ids that is emptied in constant time. Call Reset before the first use.
+type Stamps[ID ~uint32] struct {
+	marks []uint64
+	now   uint64
+}
+
+// Reset empties the set.
+func (s *Stamps[ID]) Reset() { s.now++ }
+
+// Has reports whether id is in the set.
+func (s *Stamps[ID]) Has(id ID) bool { return int(id) < len(s.marks) && s.marks[id] == s.now }
+
+// Add puts id in the set.
+func (s *Stamps[ID]) Add(id ID) {
+	s.marks = Grown(s.marks, int(id)+1)
+	s.marks[id] = s.now
+}

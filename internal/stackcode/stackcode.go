@@ -28,6 +28,7 @@ func Edit(c *pass.Context, m *wasm.Module, edit func(w *pass.Worker, f wasm.Func
 func EditSome(c *pass.Context, m *wasm.Module, wanted func(f wasm.FuncIdx) bool,
 	edit func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool,
 ) error {
+	edited := *pass.Kept[Edited](c)
 	return c.ForEach(len(m.Funcs), func(w *pass.Worker, i int) error {
 		f, fn := wasm.FuncIdx(i), &m.Funcs[i]
 		if fn.Import != nil || wanted != nil && !wanted(f) {
@@ -39,9 +40,25 @@ func EditSome(c *pass.Context, m *wasm.Module, wanted func(f wasm.FuncIdx) bool,
 		}
 		if edit(w, f, code) {
 			code.Store(fn, w.KeepPositions)
+			edited.Set(fn, true)
 		}
 		return nil
 	})
+}
+
+// Edited says, by index in the input, which functions Edit has changed since the driver last lowered them.
+type Edited []bool
+
+// Has reports whether fn has changed. One that a pass made always counts as changed.
+func (e Edited) Has(fn *wasm.Func) bool {
+	return !fn.Origin.Known || int(fn.Origin.Index) >= len(e) || e[fn.Origin.Index]
+}
+
+// Set records whether fn has changed.
+func (e Edited) Set(fn *wasm.Func, changed bool) {
+	if fn.Origin.Known && int(fn.Origin.Index) < len(e) {
+		e[fn.Origin.Index] = changed
+	}
 }
 
 type decoded struct{ wasm.Code }

@@ -20,7 +20,11 @@ type Settings struct {
 	Compressed bool
 	// MaxSize is the number of bytes, names aside, up to which the module may grow in order to compress better.
 	MaxSize int
+	// Limits are those that the output must stay within. Ask before you grow something.
+	Limits Limits
 	// CodeSize is the bytes of the input's bodies.
+	//
+	// Deprecated: no pass depends on the size of the module.
 	CodeSize int
 	// Features are those that a pass may add. Code may hold others, which a lowering left.
 	Features wasm.Features
@@ -30,6 +34,8 @@ type Settings struct {
 	KeepTrapSites bool
 	// Profile, if not nil, holds the counts of real runs. Level then differs
 	// from one function to the next; in a Context it is that of the cold code.
+	//
+	// Deprecated: it is for wopt's own passes.
 	Profile *profile.Counts
 	// Explains asks passes to give their reasons through Worker.Explain.
 	Explains bool

@@ -43,6 +43,8 @@ func own[T any](all byType) *T {
 
 // DropScratch lets go of all that Scratch has returned. The driver calls it
 // between functions, so that a very large one does not cost memory to the end.
+//
+// Deprecated: it is for wopt's driver.
 func (w *Worker) DropScratch() { clear(w.scratch) }
 
 // Explain adds a line to the reasons given for the function in hand. Check
@@ -54,6 +56,8 @@ func (w *Worker) Explain(format string, args ...any) {
 }
 
 // TakeReasons returns the lines given to Explain since it was last called.
+//
+// Deprecated: it is for wopt's driver.
 func (w *Worker) TakeReasons() []string {
 	reasons := w.reasons
 	w.reasons = nil

@@ -51,6 +51,7 @@ func Run(t *testing.T, glob string, passes ...func(*pass.Worker, *ir.Func)) {
 func RunModule(t *testing.T, glob string, run func(*pass.Context, *ir.Module) error) {
 	t.Helper()
 	Each(t, glob, func(t *testing.T, c *pass.Context, m *ir.Module) string {
+		m.CountCalls()
 		if err := run(c, m); err != nil {
 			t.Fatal(err)
 		}

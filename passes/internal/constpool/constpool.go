@@ -7,23 +7,18 @@ import (
 	"cmp"
 	"slices"
 
+	"wopt/internal/cost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/stackcode"
-	"wopt/passes/internal/heat"
 	"wopt/passes/pass"
 	"wopt/wasm"
-)
-
-const (
-	shortRead       = 2  // bytes of a global.get with a one-byte index
-	declarationSize = 3  // bytes of a global, its constant aside
-	loadsPerCall    = 16 // reads of a global that take as long as one call
 )
 
 // use is a constant that could be read from a global.
 type use struct {
 	at    int // its place among its function's instructions
 	value wasm.Instr
-	site  heat.Site
+	site  cost.Site
 }
 
 // Run pools the constants of m.
@@ -32,7 +27,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	if err != nil {
 		return err
 	}
-	globals := declare(m, uses)
+	globals := declare(m, uses, c.Limits.Max(pass.Globals))
 	pooled := func(u use) bool { _, ok := globals[u.value]; return ok }
 	return stackcode.EditSome(c, m, func(f wasm.FuncIdx) bool { return slices.ContainsFunc(uses[f], pooled) },
 		func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
@@ -47,25 +42,25 @@ func Run(c *pass.Context, m *wasm.Module) error {
 }
 
 func findUses(c *pass.Context, m *wasm.Module) ([][]use, error) {
-	uses := make([][]use, len(m.Funcs))
-	weights, err := heat.Survey(c, m, func(f wasm.FuncIdx, code *wasm.Code, sites []heat.Site) {
+	uses, policy := make([][]use, len(m.Funcs)), cost.For(&c.Settings)
+	weights, err := cost.Weigh(c, m, func(f wasm.FuncIdx, code *wasm.Code, sites []cost.Site) {
 		for i := range code.Instrs {
 			in := &code.Instrs[i]
-			if stackcode.IsConst(in.Op) && in.Size() > shortRead && !sites[i].Spared(c.Level) && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
+			if stackcode.IsConst(in.Op) && in.Size() > bytecost.GlobalAccess && !sites[i].Protected(policy) && !stackcode.NeedsConstant(code.Instrs[i+1].Op) {
 				uses[f] = append(uses[f], use{i, in.Unplaced(), sites[i]})
 			}
 		}
 	})
 	for f, weight := range weights {
 		uses[f] = slices.DeleteFunc(uses[f], func(u use) bool {
-			return float32(u.value.Size()-shortRead) <= u.site.Toll(c.Level, weight)/loadsPerCall
+			return float32(u.value.Size()-bytecost.GlobalAccess) <= u.site.Price(policy, weight)*cost.Read
 		})
 	}
 	return uses, err
 }
 
 // declare finds or adds a global for each constant that is worth one.
-func declare(m *wasm.Module, uses [][]use) map[wasm.Instr]wasm.GlobalIdx {
+func declare(m *wasm.Module, uses [][]use, maxGlobals int) map[wasm.Instr]wasm.GlobalIdx {
 	globals := map[wasm.Instr]wasm.GlobalIdx{}
 	existing := map[wasm.Instr]wasm.GlobalIdx{}
 	for i, g := range slices.Backward(m.Globals) {
@@ -75,11 +70,11 @@ func declare(m *wasm.Module, uses [][]use) map[wasm.Instr]wasm.GlobalIdx {
 	}
 	for _, c := range countConstants(uses) {
 		global, ok := existing[c.value]
-		cost := 0
+		size := 0
 		if !ok {
-			global, cost = wasm.GlobalIdx(len(m.Globals)), c.value.Size()+declarationSize
+			global, size = wasm.GlobalIdx(len(m.Globals)), c.value.Size()+bytecost.Global
 		}
-		if c.uses*(c.value.Size()-1-wasm.UnsignedSize(uint64(global))) <= cost || global >= wasm.MaxItems {
+		if c.uses*(c.value.Size()-1-wasm.UnsignedSize(uint64(global))) <= size || int(global) >= maxGlobals {
 			continue
 		}
 		globals[c.value] = global
@@ -110,7 +105,7 @@ func countConstants(uses [][]use) []constant {
 	}
 	gain := func(c constant) int {
 		size := c.value.Size()
-		return min(c.uses, c.uses*(size-shortRead)-size-declarationSize)
+		return min(c.uses, c.uses*(size-bytecost.GlobalAccess)-size-bytecost.Global)
 	}
 	slices.SortStableFunc(list, func(a, b constant) int { return cmp.Compare(gain(b), gain(a)) })
 	return list

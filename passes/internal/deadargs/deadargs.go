@@ -4,6 +4,8 @@ package deadargs
 import (
 	"slices"
 
+	"wopt/internal/cost/bytecost"
+	"wopt/internal/dense"
 	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -14,7 +16,6 @@ import (
 // each result that no caller uses. What computed them stays, with its effects,
 // for dead-code removal to judge.
 func Run(c *pass.Context, m *ir.Module) error {
-	m.CountCalls()
 	shapes := survey(m)
 	types := stackcode.NewFuncTypes(m.Module)
 	for i, s := range shapes {
@@ -39,28 +40,22 @@ type param struct {
 
 func (p param) stays() bool { return p.used && (p.varying > 0 || p.constant.Op == 0) }
 
-// The bytes that trimming saves or costs.
-const (
-	argumentBytes = 2
-	dropBytes     = 1
-	resultBytes   = 2
-	newTypeBytes  = 3 // and one for each parameter and result
-	foldingBytes  = 4 // a guess at what a constant folds away
-)
+// foldingBytes is a guess at what a constant parameter folds away.
+const foldingBytes = 4
 
 // saving estimates the bytes that the new signature saves.
 func (s *shape) saving(calls int) (bytes int) {
 	for _, p := range s.params {
 		switch {
 		case !p.used:
-			bytes += calls * argumentBytes
+			bytes += calls * bytecost.LocalAccess
 		case !p.stays():
 			bytes += (calls-1)*p.constant.Size() + foldingBytes
 		}
 	}
 	for _, used := range s.used {
 		if !used {
-			bytes += calls*dropBytes + resultBytes
+			bytes += calls*bytecost.Drop + bytecost.LocalAccess
 		}
 	}
 	return bytes
@@ -71,7 +66,7 @@ func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *s
 	params, results := keptParams(s, m.FuncType(index).Params), keptResults(s, m.FuncType(index).Results)
 	cost := 0
 	if !types.Has(params, results) {
-		cost = newTypeBytes + len(params) + len(results)
+		cost = bytecost.Type + len(params) + len(results)
 	}
 	if s.saving(m.Usage(index).Calls) <= cost {
 		return false
@@ -97,7 +92,7 @@ func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *s
 
 func (s *shape) reshaped(o wasm.FuncOrigin) wasm.FuncOrigin {
 	if !o.Reshaped {
-		o.Reshaped, o.Params, o.Results = true, counting[wasm.LocalIdx](len(s.params)), counting[uint32](len(s.used))
+		o.Reshaped, o.Params, o.Results = true, dense.Iota[wasm.LocalIdx](len(s.params)), dense.Iota[uint32](len(s.used))
 	}
 	o.Assumed = slices.Clip(o.Assumed)
 	for i, p := range s.params {
@@ -107,14 +102,6 @@ func (s *shape) reshaped(o wasm.FuncOrigin) wasm.FuncOrigin {
 	}
 	o.Params, o.Results = keptParams(s, o.Params), keptResults(s, o.Results)
 	return o
-}
-
-func counting[T ~uint32](n int) []T {
-	list := make([]T, n)
-	for i := range list {
-		list[i] = T(i)
-	}
-	return list
 }
 
 func keptParams[T any](s *shape, list []T) []T {

@@ -3,6 +3,7 @@ package deadargs
 import (
 	"slices"
 
+	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -45,7 +46,6 @@ func rewrite(c *pass.Context, m *ir.Module, shapes []*shape) error {
 // discard empties a function that nothing reaches. Its calls were not surveyed,
 // so they need not fit, and later passes need spend no time on it.
 func discard(m *ir.Module, index wasm.FuncIdx, r *rewriter) {
-	// No input body that calls it may come back.
 	m.Funcs[index].Origin = wasm.FuncOrigin{Reshaped: true}
 	r.f.Reset(m, index)
 	r.f.SetTerm(ir.Entry, r.f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
@@ -99,7 +99,7 @@ func (r *rewriter) call(v ir.Value) ir.Value {
 		return v
 	}
 	call := f.MakeMulti(in, f.Module().FuncType(in.Func()).Results, args...)
-	for to, from := range keptResults(callee, counting[uint32](len(callee.used))) {
+	for to, from := range keptResults(callee, dense.Iota[uint32](len(callee.used))) {
 		f.Replace(f.Result(v, int(from)), f.Result(call, to))
 	}
 	return call

@@ -7,6 +7,8 @@ package dedup
 import (
 	"slices"
 
+	"wopt/internal/cost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -36,7 +38,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		for _, f := range class[1:] {
 			c.Serial().Count("dedup/equal")
 			target[f] = class[0]
-			if fn := &m.Funcs[f]; escaping[f] && !c.Profile.HoldsHot(fn) && worthForwarding(c.Level, m, fn) {
+			if fn := &m.Funcs[f]; escaping[f] && !c.Profile.HoldsHot(fn) && worthForwarding(cost.For(&c.Settings), m, fn) {
 				stackcode.Forward(m, fn, class[0], nil, refs.HasTailCall(f), c.KeepPositions)
 			}
 		}
@@ -48,11 +50,11 @@ func Run(c *pass.Context, m *wasm.Module) error {
 }
 
 // worthForwarding reports whether fn's body should give way to a call of an equal function.
-func worthForwarding(level pass.Level, m *wasm.Module, fn *wasm.Func) bool {
+func worthForwarding(policy cost.Policy, m *wasm.Module, fn *wasm.Func) bool {
 	// The call is lost in the time that a body of this many bytes takes.
 	const longBody = 200
-	forwarder := 2*len(m.Types[fn.Type].Params) + 6
-	return !level.ForSpeed() && fn.Size() > forwarder && (level == pass.Oz || fn.Size() > longBody)
+	forwarder := bytecost.Func + bytecost.LocalAccess*len(m.Types[fn.Type].Params) + bytecost.Call
+	return !policy.Speed && fn.Size() > forwarder && (policy.Smallest || fn.Size() > longBody)
 }
 
 // skipForwarders points target past the functions that only forward their arguments.

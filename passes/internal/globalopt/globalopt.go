@@ -3,6 +3,8 @@
 package globalopt
 
 import (
+	"wopt/internal/cost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -37,12 +39,14 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		}
 	}
 	return stackcode.EditSome(c, m, func(f wasm.FuncIdx) bool { return affected[f] },
-		func(w *pass.Worker, _ wasm.FuncIdx, code *wasm.Code) bool {
+		func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) bool {
+			room := w.Limits.Max(pass.BodySize) - m.Funcs[f].Size()
 			for i := range code.Instrs {
 				switch in := &code.Instrs[i]; {
 				case in.Op == wasm.GlobalSet && !m.Globals[in.A].Mutable:
 					*in = wasm.Instr{Op: wasm.Drop, Pos: in.Pos}
-				case in.Op == wasm.GlobalGet && values[in.A].Op != 0:
+				case in.Op == wasm.GlobalGet && values[in.A].Op != 0 && values[in.A].Size()-in.Size() <= max(room, 0):
+					room -= values[in.A].Size() - in.Size()
 					w.Count("globals/fold")
 					pos := in.Pos
 					*in = values[in.A]
@@ -71,15 +75,14 @@ func valueOf(m *wasm.Module, g *wasm.Global, values []wasm.Instr) (wasm.Instr, b
 // worthFolding weighs the bytes of the reads against those of the global.
 func worthFolding(s *pass.Settings, value wasm.Instr, reads int, public bool) bool {
 	// At a size level, constants that stay common get a global again after lowering.
-	if s.Level.ForSpeed() || s.Profile != nil || s.Level.ForSize() && !s.Compressed || value.Op == wasm.GlobalGet {
+	if policy := cost.For(s); policy.Speed || policy.Outlines() || s.Profile != nil || value.Op == wasm.GlobalGet {
 		return true
 	}
-	const readSize, declarationSize = 2, 3
 	saved := 0
 	if !public {
-		saved = declarationSize + value.Size()
+		saved = bytecost.Global + value.Size()
 	}
-	return reads*(value.Size()-readSize) <= saved
+	return reads*(value.Size()-bytecost.GlobalAccess) <= saved
 }
 
 // use is what the code does with a global.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"wopt/ir"
-	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -28,7 +27,7 @@ func (c *chooser) toBranches(b ir.Block) {
 			continue
 		}
 		before := f.Insts(b)[max(0, at-lookBack) : at+1]
-		if c.w.Level.ForSpeed() && c.sinkCostlyArm(b, at, before) || c.w.Level == pass.Oz && c.shareBranch(b, at, before) {
+		if c.policy.Speed && c.sinkCostlyArm(b, at, before) || c.policy.Smallest && c.shareBranch(b, at, before) {
 			at, made = len(f.Insts(b)), made+1
 		}
 	}

@@ -2,7 +2,6 @@ package ifconvert
 
 import (
 	"wopt/ir"
-	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -29,7 +28,7 @@ func (c *chooser) side(e ir.Edge) side {
 func (c *chooser) toSelect(b ir.Block) bool {
 	f, term := c.f, c.f.Instr(c.f.Term(b))
 	yes, no := c.side(f.Succs(b)[0]), c.side(f.Succs(b)[1])
-	if yes.to != no.to || term.Hint() != wasm.NoHint && c.w.Level != pass.Oz || !c.selectPays(yes, no) {
+	if yes.to != no.to || term.Hint() != wasm.NoHint && !c.policy.Smallest || !c.selectPays(yes, no) {
 		return false
 	}
 	c.w.Count("selects/to-select")
@@ -88,5 +87,5 @@ func (c *chooser) selectPays(yes, no side) bool {
 			work += c.earlyWork(arm)
 		}
 	}
-	return selects <= 1 && work <= c.budget()
+	return selects <= 1 && work <= c.policy.Speculation
 }

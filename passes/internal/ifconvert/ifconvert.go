@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/fold"
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -22,21 +23,22 @@ const (
 )
 
 type chooser struct {
-	w     *pass.Worker
-	f     *ir.Func
-	uses  []uint32 // as they were when this stage began
-	order []ir.Block
-	args  []ir.Value
-	cases []uint32
-	links []link
-	group []ir.Value
+	w      *pass.Worker
+	policy cost.Policy
+	f      *ir.Func
+	uses   []uint32 // as they were when this stage began
+	order  []ir.Block
+	args   []ir.Value
+	cases  []uint32
+	links  []link
+	group  []ir.Value
 }
 
 // Run rewrites the choices in f. It leaves empty blocks for the clean-up.
 func Run(w *pass.Worker, f *ir.Func) {
 	f.RemoveUnreachable()
 	c := pass.Scratch[chooser](w)
-	c.w, c.f, c.uses = w, f, f.CountUses(c.uses)
+	c.w, c.policy, c.f, c.uses = w, cost.For(w.Settings), f, f.CountUses(c.uses)
 	c.order = append(c.order[:0], f.Blocks()...)
 	for _, b := range c.order {
 		if c.reached(b) && f.TermOp(b) == wasm.BrTable {
@@ -51,7 +53,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 			c.absorbNext(b)
 		}
 	}
-	if w.Level.ForSpeed() || w.Level == pass.Oz {
+	if c.policy.Speed || c.policy.Smallest {
 		c.uses, c.order = f.CountUses(c.uses), append(c.order[:0], f.Blocks()...)
 		for _, b := range c.order {
 			c.toBranches(b)
@@ -72,14 +74,6 @@ func (c *chooser) usesOf(v ir.Value) uint32 {
 
 // private reports whether b is entered by one edge, which passes nothing.
 func (c *chooser) private(b ir.Block) bool { return len(c.f.Preds(b)) == 1 && len(c.f.Params(b)) == 0 }
-
-// budget returns how much work may be done for nothing to save a branch.
-func (c *chooser) budget() int {
-	if c.w.Level == pass.Oz {
-		return 12
-	}
-	return 4
-}
 
 // earlyWork estimates the cycles that b's instructions take if they run whether or not b would have.
 func (c *chooser) earlyWork(b ir.Block) int {

@@ -50,7 +50,7 @@ func (c *chooser) joinPays(b, next ir.Block, first, second test) bool {
 	if bound(first.cond) && bound(second.cond) && f.Arg(first.cond, 0) == f.Arg(second.cond, 0) {
 		return c.earlyWork(next) <= 1
 	}
-	return c.w.Level.ForSize() && c.earlyWork(next) <= c.budget()/2
+	return c.policy.Size && c.earlyWork(next) <= c.policy.Speculation/2
 }
 
 // join has next test both conditions, and b jump to it. It declines where a test would need an eqz.

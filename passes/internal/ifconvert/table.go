@@ -47,7 +47,7 @@ func (c *chooser) trimTable(b ir.Block) {
 	if low <= offsetSize+1 {
 		low = 0
 	}
-	if len(c.links) <= maxTests && c.testsSize() <= sizeOfTable(low, high) || len(c.links) <= fasterTests && c.w.Level.ForSpeed() {
+	if len(c.links) <= maxTests && c.testsSize() <= sizeOfTable(low, high) || len(c.links) <= fasterTests && c.policy.Speed {
 		c.tableToTests(b, succs[fallback])
 	} else if int(high-low)+2 < len(cases) {
 		c.w.Count("selects/trim-table")
@@ -137,7 +137,7 @@ func (c *chooser) chainToTable(b ir.Block) {
 	for len(c.links) < longest && c.onlyTests(f.To(rest)) {
 		y, l, next := c.equalityTest(f.To(rest))
 		low, high = min(low, int32(l.low)), max(high, int32(l.low))
-		if y != x || uint32(high-low) > longest*testSize {
+		if y != x || int(uint32(high-tableStart(low))) >= min(longest*testSize, c.w.Limits.Max(pass.BrTable)) {
 			break
 		}
 		c.links, rest, saved = append(c.links, l), next, saved+c.savedByTable(l)
@@ -145,7 +145,7 @@ func (c *chooser) chainToTable(b ir.Block) {
 			count, fallback, best = len(c.links), rest, gain
 		}
 	}
-	if count > maxTests || count > 0 && c.w.Level == pass.Oz {
+	if count > maxTests || count > 0 && c.policy.Smallest {
 		c.links = c.links[:count]
 		c.testsToTable(b, x, fallback)
 	}

@@ -14,8 +14,10 @@ import (
 // arguments settle, and so with only some of its blocks.
 type callee struct {
 	ir.Func
-	loaded bool
-	uses   []uint32
+	loaded   bool
+	uses     []uint32
+	frame    int // the most values live at once; negative until it is measured
+	pressure pressure
 
 	values consteval.Values
 	copied []bool    // by block
@@ -29,7 +31,7 @@ type callee struct {
 func (c *callee) load(m *ir.Module, index wasm.FuncIdx) {
 	if !c.loaded || c.Index() != index {
 		c.Load(m, index)
-		c.loaded, c.uses = true, c.CountUses(c.uses)
+		c.loaded, c.uses, c.frame = true, c.CountUses(c.uses), -1
 	}
 }
 

@@ -2,53 +2,36 @@ package inline
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/ir"
-	"wopt/wasm"
-)
-
-const (
-	// maxValues keeps a caller within the engines' 50,000 locals, since each local holds a value.
-	maxValues = wasm.MaxLocals * 4 / 5
-	// functionBytes is what a function takes besides its code: its type, size, locals and end.
-	functionBytes = 4
 )
 
 const (
 	// maxCaller bounds, in bytes, a function that inlining makes larger.
 	// Engines are slow to compile larger ones, and allocate their registers badly.
 	maxCaller = 100_000
-	// longestChain cuts a chain of only calls, each link of which copies all below it again.
+	// longestChain stops inlining along a chain of sole callers, where each
+	// link copies all those below it again, which would take quadratic time.
 	longestChain = 16
-	// maxCompressedCallee bounds an only callee without constant arguments when bytes count
-	// after compression. A larger one compresses better whole, beside functions like it.
-	maxCompressedCallee = 100
-	// foldable bounds the bytes that constant arguments are hoped to fold away.
+	// foldable is the bytes that constant arguments might fold away. A larger
+	// callee is not even loaded, which trades a few bytes for compile time.
 	foldable = 60
 
-	// maxOnlyCallee bounds an only callee, unless bytes come first. A larger one gains
-	// nothing, and engines allocate registers better, and speed up sooner, in functions apart.
-	maxOnlyCallee = 300
+	// maxWorth bounds the bytes spent on one call, so that a wrong guess costs little.
+	maxWorth = 400
+	// allCallsTime is the time, in calls, that is counted for removing the last call of a
+	// function: its callers can then forward memory and globals across it.
+	allCallsTime = 6
+	// Inlining for speed may grow a caller by baseGrowth bytes, and growthPercent of its size.
+	baseGrowth, growthPercent = 500, 30
 
-	// At speed levels, callWorth is what a call that runs once is worth in bytes,
-	// and allCallsWorth what it is worth to be rid of all calls of a function.
-	// Both grow with the square root of the runs, since those are guesses.
-	callWorth     = 8
-	allCallsWorth = 50
-	maxWorth      = 400
-	// A callee's short paths alone may take maxFastPaths, and are looked for where a call is worth leastFastPaths.
-	maxFastPaths   = 40
-	leastFastPaths = 25
-	// maxPartedCallee bounds a callee that is searched for them, since each of its callers does so again.
-	maxPartedCallee = 4000
-	// turnsPerDepth guesses the calls of a function for each loop that is running.
-	turnsPerDepth = 3
-	// At speed levels a caller may grow by baseGrowth bytes, and growthPercent of its size.
-	baseGrowth    = 500
-	growthPercent = 30
+	// Partial inlining copies up to maxFastPaths bytes, at a call that is worth at least leastFastPaths.
+	maxFastPaths, leastFastPaths = 40, 25
+	// maxPartialCallee bounds a callee that is searched for fast paths, since each caller searches it again.
+	maxPartialCallee = 4000
 )
 
 // verdict is why a call is inlined, or is not.
@@ -58,6 +41,7 @@ const (
 	recursive verdict = iota
 	pinned
 	callerFull
+	frameFull
 	tooLarge
 	otherHeat
 
@@ -72,6 +56,7 @@ var verdicts = [...]struct{ counter, reason string }{
 	recursive:  {"", "not inlined: it is recursive"},
 	pinned:     {"", "not inlined: it is pinned"},
 	callerFull: {"", "not inlined: the caller would be too large"},
+	frameFull:  {"", "not inlined: the caller's frame would be too large"},
 	tooLarge:   {"", "not inlined: it would add more bytes than the call is worth"},
 	otherHeat:  {"", "not inlined: by the profile, it is to be fast and the caller small, or the other way round"},
 	onlyCall:   {"inline/only-call", "inlined: this is its only call"},
@@ -122,22 +107,24 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	// share is this call's part of what is saved if every call is inlined.
 	share, worth := 0, in.worth(call, at, summary, usage)
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
-		share = (summary.Size + functionBytes) / usage.Calls
+		share = (summary.Size + bytecost.Func) / usage.Calls
 	}
 	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, summary, usage)
-	if usage.Calls == 1 && !alone || in.w.Compressed {
+	if usage.Calls == 1 && !alone || in.policy.Compressed {
 		share = 0
 	}
 	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)
 	partWorth := min(worth, maxFastPaths)
-	if hopeless && !alone && (partWorth < leastFastPaths || summary.Size > maxPartedCallee || in.slow[index]) {
+	if hopeless && !alone && (partWorth < leastFastPaths || summary.Size > maxPartialCallee || in.slow[index]) {
 		return tooLarge, 0
 	}
 	in.callee.load(m, index)
 	growth = in.callee.specialize(f, call)
 	switch {
-	case f.NumValues()+in.callee.NumValues() > maxValues || growth > 0 && in.size+in.grown+growth > maxCaller:
+	case f.NumValues()+in.callee.NumValues() > maxValues || growth > 0 && in.size+in.grown+growth > in.maxSize():
 		return callerFull, 0
+	case !in.frameFits(call):
+		return frameFull, 0
 	case in.mixesHeat(call, growth):
 		return otherHeat, 0
 	case alone:
@@ -162,10 +149,7 @@ func (in *inliner) movesIn(call ir.Value, callee *ir.Summary, usage ir.Usage) bo
 	if usage.Chain%longestChain == 0 {
 		return false
 	}
-	if in.w.Compressed {
-		return callee.Size <= maxCompressedCallee || slices.ContainsFunc(in.f.Args(call), in.f.IsConst)
-	}
-	return in.w.Level.ForSize() || callee.Size <= maxOnlyCallee
+	return callee.Size <= in.policy.MaxSoleCallee || in.policy.Compressed && slices.ContainsFunc(in.f.Args(call), in.f.IsConst)
 }
 
 // mayFold returns how many bytes of its callee the constant arguments of call might fold.
@@ -180,25 +164,15 @@ func (in *inliner) mayFold(call ir.Value, worth int) int {
 
 // worth returns the bytes that it is worth to be rid of a call.
 func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) int {
-	if !in.w.Level.ForSpeed() || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
+	if !in.policy.Speed || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
 		return 0
 	}
 	if count, known := in.w.Profile.At(in.f.Instr(call).Pos); known {
 		return in.measuredWorth(count)
 	}
-	heat := at.runs * callsAt(in.f.Module().Usage(in.f.Index()).Depth)
-	bytes := callWorth * math.Sqrt(heat)
-	if heat > 0 && !usage.Escapes && !usage.CallsItself && usage.Calls > 1 {
-		bytes = max(bytes, allCallsWorth*math.Sqrt(callsAt(usage.Depth))/float64(usage.Calls))
+	bytes := in.policy.Worth(cost.Call, at.runs*cost.Calls(in.f.Module().Usage(in.f.Index()).Depth))
+	if at.runs > 0 && !usage.Escapes && !usage.CallsItself && usage.Calls > 1 {
+		bytes = max(bytes, in.policy.Worth(allCallsTime, cost.Calls(usage.Depth))/usage.Calls)
 	}
-	return int(min(bytes, maxWorth))
-}
-
-// callsAt guesses how often a function at the given Usage.Depth is called.
-func callsAt(depth int) float64 {
-	calls := 1.0
-	for range depth {
-		calls *= turnsPerDepth
-	}
-	return calls
+	return min(bytes, maxWorth)
 }

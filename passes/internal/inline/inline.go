@@ -6,16 +6,11 @@ import (
 	"cmp"
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
-
-// Count finds how often each function is called. Without it, Run takes every callee to stay.
-func Count(_ *pass.Context, m *ir.Module) error {
-	m.CountCalls()
-	return nil
-}
 
 // Run inlines the calls in f that pay. It does not look at calls in the code
 // that it copies: they were weighed when their own function had its turn. That
@@ -32,14 +27,17 @@ func Run(w *pass.Worker, f *ir.Func) {
 
 type inliner struct {
 	w      *pass.Worker
+	policy cost.Policy
 	f      *ir.Func
 	blocks []place
 	insts  []ir.Value
 
+	maxFrame    int // the most values that may be live at once in f
 	size, grown int // of f at first, and what inlining for speed has added
 	callee      callee
 	copier      copier
-	guess       frequencies
+	frequencies cost.Frequencies
+	pressure    pressure
 	slow        map[wasm.FuncIdx]bool // callees found to have no fast path
 }
 
@@ -55,7 +53,7 @@ func isDirectCall(op wasm.Op) bool { return op == wasm.Call || op == wasm.Return
 
 // findSites lists the blocks with calls, the busiest first: they get first claim on the budget.
 func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
-	in.w, in.f, in.blocks = w, f, in.blocks[:0]
+	in.w, in.policy, in.f, in.blocks = w, cost.For(w.Settings), f, in.blocks[:0]
 	isCall := func(v ir.Value) bool { return isDirectCall(f.Op(v)) && f.Module().Lifted(f.Instr(v).Func()) }
 	for _, b := range f.Blocks() {
 		if isCall(f.Term(b)) || slices.ContainsFunc(f.Insts(b), isCall) {
@@ -63,12 +61,15 @@ func (in *inliner) findSites(w *pass.Worker, f *ir.Func) bool {
 			in.blocks = append(in.blocks, place{block: b, depth: f.Loops().Depth(b), count: count})
 		}
 	}
-	if len(in.blocks) > 0 && w.Level.ForSpeed() {
-		in.guess.estimate(f)
+	if len(in.blocks) > 0 && in.policy.Speed {
+		in.frequencies.Estimate(f)
 		for i := range in.blocks {
-			in.blocks[i].runs = in.guess.runs[in.blocks[i].block]
+			in.blocks[i].runs = in.frequencies.Of(in.blocks[i].block)
 		}
 		slices.SortStableFunc(in.blocks, func(a, b place) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(b.runs, a.runs)) })
+	}
+	if len(in.blocks) > 0 {
+		in.measureFrame()
 	}
 	in.size, in.grown = f.Module().Summary(f.Index()).Size, 0
 	in.callee.loaded, in.slow = false, map[wasm.FuncIdx]bool{}

@@ -3,6 +3,7 @@ package jumpthread
 import (
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -32,6 +33,7 @@ const (
 func DFA(w *pass.Worker, f *ir.Func) {
 	m := pass.Scratch[machine](w)
 	m.w, m.f, m.steps = w, f, baseSteps+stepsPerValue*f.NumValues()
+	m.size = f.Module().Summary(f.Index()).Size
 	for range machineRounds {
 		if len(f.Loops().Headers()) == 0 || !m.round() {
 			return
@@ -45,6 +47,7 @@ type machine struct {
 	f      *ir.Func
 	loops  *ir.Loops
 	steps  int
+	size   int // of the function, in bytes
 	cloner ir.Cloner
 	tests  []ir.Block
 	done   []bool // by original block: it is in a loop that was rewritten
@@ -52,7 +55,7 @@ type machine struct {
 
 	header ir.Block
 	blocks []ir.Block // of the loop
-	inside stamps[ir.Block]
+	inside dense.Stamps[ir.Block]
 	web    web
 	undo   []unfolding
 	plan   plan
@@ -135,7 +138,7 @@ func (m *machine) try(header ir.Block, state ir.Value) bool {
 	for _, b := range m.blocks {
 		before += m.f.BlockSize(b)
 	}
-	m.gatherWeb(state, func(p ir.Value) bool { return m.inside.has(m.f.BlockOf(p)) })
+	m.gatherWeb(state, func(p ir.Value) bool { return m.inside.Has(m.f.BlockOf(p)) })
 	m.unfoldChoices()
 	m.findLiveStates()
 	if reason := m.price(before); reason != "" {
@@ -149,6 +152,7 @@ func (m *machine) try(header ir.Block, state ir.Value) bool {
 		m.w.Count("machines/unfolded")
 	}
 	m.realize()
+	m.size += m.plan.size - before
 	for _, b := range m.blocks {
 		if m.isOriginal(b) {
 			m.done[b] = true
@@ -161,8 +165,8 @@ func (m *machine) try(header ir.Block, state ir.Value) bool {
 func (m *machine) gatherLoop(header ir.Block) bool {
 	f := m.f
 	m.header, m.blocks = header, append(m.blocks[:0], header)
-	m.inside.reset()
-	m.inside.add(header)
+	m.inside.Reset()
+	m.inside.Add(header)
 	for i := 0; i < len(m.blocks); i++ {
 		b := m.blocks[i]
 		if m.steps -= 1 + len(f.Insts(b)); m.done[b] {
@@ -172,20 +176,14 @@ func (m *machine) gatherLoop(header ir.Block) bool {
 			switch to := f.To(e); {
 			case !m.isOriginal(to):
 				return false
-			case m.loops.Contains(header, to) && !m.inside.has(to):
-				m.inside.add(to)
+			case m.loops.Contains(header, to) && !m.inside.Has(to):
+				m.inside.Add(to)
 				m.blocks = append(m.blocks, to)
 			}
 		}
 	}
 	return true
 }
-
-// What it is worth at speed levels, in bytes, to skip a switch in one state.
-const (
-	tableWorth = 300
-	testWorth  = 30
-)
 
 // maxGrowth bounds what threading adds to one loop, in bytes.
 const maxGrowth = 32 << 10
@@ -199,10 +197,9 @@ func (m *machine) price(before int) (reason string) {
 	if p.tables+p.tests == 0 {
 		return "no state is known at a test"
 	}
-	limit := before
-	if m.w.Level.ForSpeed() {
-		limit += min(p.tables*tableWorth+p.tests*testWorth, maxGrowth)
-	}
+	policy := cost.For(m.w.Settings)
+	worth := policy.Worth(float64(p.tables*cost.TableJump+p.tests*cost.Test), cost.Trips)
+	limit := before + min(worth, maxGrowth, max(0, m.w.Limits.Max(pass.BodySize)-m.size))
 	if p.size > limit {
 		return "the copies are too large"
 	}
@@ -212,24 +209,9 @@ func (m *machine) price(before int) (reason string) {
 		return ""
 	}
 	// Lowering can still send the edges into a tangle through a table of its own.
-	if again := untangleSteps / 4; m.w.Level.ForSpeed() && m.explore() && p.route(limit, &again) {
+	if again := untangleSteps / 4; policy.Speed && m.explore() && p.route(limit, &again) {
 		m.w.Count("machines/routed")
 		return ""
 	}
 	return "its cycles would have several entries, and cost too much to copy"
-}
-
-// stamps is a set of ids that is emptied in constant time.
-type stamps[ID ~uint32] struct {
-	marks []uint64
-	now   uint64
-}
-
-func (s *stamps[ID]) reset() { s.now++ }
-
-func (s *stamps[ID]) has(id ID) bool { return int(id) < len(s.marks) && s.marks[id] == s.now }
-
-func (s *stamps[ID]) add(id ID) {
-	s.marks = dense.Grown(s.marks, int(id)+1)
-	s.marks[id] = s.now
 }

@@ -59,7 +59,7 @@ func (m *machine) explore() bool {
 	var situations []situation
 	ids := map[situation]nodeID{}
 	enter := func(e ir.Edge, facts knowledge) nodeID {
-		if !m.inside.has(f.To(e)) {
+		if !m.inside.Has(f.To(e)) {
 			return noNode
 		}
 		s := situation{f.To(e), m.carry(e, facts)}
@@ -71,7 +71,7 @@ func (m *machine) explore() bool {
 	}
 	var start node
 	for _, e := range slices.Sorted(slices.Values(f.Preds(m.header))) {
-		if !m.inside.has(f.From(e)) {
+		if !m.inside.Has(f.From(e)) {
 			start.edges, start.succs = append(start.edges, e), append(start.succs, enter(e, knowledge{}))
 		}
 	}
@@ -149,7 +149,7 @@ func (m *machine) carry(e ir.Edge, facts knowledge) (next knowledge) {
 		}
 	}
 	for i, p := range f.Params(to) {
-		if !m.web.holds.has(p) || !m.web.isLive(p, to) {
+		if !m.web.holds.Has(p) || !m.web.isLive(p, to) {
 			continue
 		}
 		arg := f.EdgeArg(e, i)

@@ -39,9 +39,9 @@ type plan struct {
 	size          int
 	tables, tests int // that are settled
 
-	cycles  cycleFinder
-	inCycle stamps[nodeID]
-	reached stamps[nodeID]
+	cycles  dense.Components[nodeID]
+	inCycle dense.Stamps[nodeID]
+	reached dense.Stamps[nodeID]
 }
 
 func (p *plan) reset() { p.nodes, p.size, p.tables, p.tests = p.nodes[:0], 0, 0, 0 }
@@ -49,12 +49,9 @@ func (p *plan) reset() { p.nodes, p.size, p.tables, p.tests = p.nodes[:0], 0, 0,
 // untangle calls fix for each cycle with several entries, outer ones first. Fix
 // returns the sets of nodes in which to look for inner cycles, or false to give up.
 func (p *plan) untangle(steps *int, fix func(cycle, entries []nodeID) ([][]nodeID, bool)) bool {
-	all := make([]nodeID, len(p.nodes))
-	for i := range all {
-		all[i] = nodeID(i)
-	}
-	for regions := [][]nodeID{all}; len(regions) > 0; {
-		for _, cycle := range p.cycles.find(p.nodes, dense.Pop(&regions)) {
+	successors := func(n nodeID) []nodeID { return p.nodes[n].succs }
+	for regions := [][]nodeID{dense.Iota[nodeID](len(p.nodes))[1:]}; len(regions) > 0; {
+		for _, cycle := range p.cycles.Cycles(len(p.nodes), dense.Pop(&regions), successors) {
 			if *steps -= len(p.nodes); *steps < 0 {
 				return false
 			}
@@ -85,13 +82,13 @@ func without(nodes, gone []nodeID) []nodeID {
 
 // entries makes cycle the one that inCycle holds, and lists in order its nodes that edges from outside reach.
 func (p *plan) entries(cycle []nodeID) (entries []nodeID) {
-	p.inCycle.reset()
+	p.inCycle.Reset()
 	for _, n := range cycle {
-		p.inCycle.add(n)
+		p.inCycle.Add(n)
 	}
 	for from, n := range p.nodes {
 		for _, to := range n.succs {
-			if p.inCycle.has(to) && !p.inCycle.has(nodeID(from)) {
+			if p.inCycle.Has(to) && !p.inCycle.Has(nodeID(from)) {
 				entries = append(entries, to)
 			}
 		}
@@ -123,12 +120,12 @@ func (p *plan) split(limit int, steps *int) bool {
 // sidePaths lists the nodes of the cycle that its other entries reach without
 // passing header. It returns their size, and whether they can be copied.
 func (p *plan) sidePaths(entries []nodeID, header nodeID) (side []nodeID, size int, ok bool) {
-	p.reached.reset()
-	p.reached.add(header)
+	p.reached.Reset()
+	p.reached.Add(header)
 	reach := func(nodes []nodeID) {
 		for _, n := range nodes {
-			if p.inCycle.has(n) && !p.reached.has(n) {
-				p.reached.add(n)
+			if p.inCycle.Has(n) && !p.reached.Has(n) {
+				p.reached.Add(n)
 				side = append(side, n)
 			}
 		}
@@ -156,7 +153,7 @@ func (p *plan) copyNodes(side []nodeID) (copies []nodeID) {
 	}
 	for from, n := range p.nodes {
 		for i, to := range n.succs {
-			if copyOf[to] != noNode && !p.inCycle.has(nodeID(from)) {
+			if copyOf[to] != noNode && !p.inCycle.Has(nodeID(from)) {
 				n.succs[i] = copyOf[to]
 			}
 		}

@@ -12,7 +12,7 @@ const maxUnfolds = 32
 // web is the parameters through which a state reaches its tests.
 type web struct {
 	params []ir.Value
-	holds  stamps[ir.Value] // the parameters, and what lies between them
+	holds  dense.Stamps[ir.Value] // the parameters, and what lies between them
 	// counts lets a state be computed from the last. Without a table that is
 	// nearly always a loop counter, and threading it would unroll the loop.
 	counts       bool
@@ -32,15 +32,15 @@ type liveState struct {
 func (m *machine) gatherWeb(state ir.Value, within func(param ir.Value) bool) {
 	f, w := m.f, &m.web
 	w.params, w.chosenInLoop = w.params[:0], false
-	w.holds.reset()
+	w.holds.Reset()
 	for w.work = append(w.work[:0], state); len(w.work) > 0 && m.steps > 0; m.steps-- {
 		v := dense.Pop(&w.work)
 		b := f.BlockOf(v)
-		if w.holds.has(v) || b == ir.NoBlock {
+		if w.holds.Has(v) || b == ir.NoBlock {
 			continue
 		}
 		if f.Op(v) != ir.OpParam {
-			w.holds.add(v)
+			w.holds.Add(v)
 			if _, yes, no, ok := choice(f, v); ok {
 				w.work = append(w.work, yes, no)
 			} else if w.counts {
@@ -49,7 +49,7 @@ func (m *machine) gatherWeb(state ir.Value, within func(param ir.Value) bool) {
 			continue
 		}
 		if within(v) {
-			w.holds.add(v)
+			w.holds.Add(v)
 			w.params = append(w.params, v)
 			m.followEdges(v)
 		}
@@ -63,12 +63,12 @@ func (m *machine) followEdges(p ir.Value) {
 		arg, from := f.EdgeArg(e, f.ParamIndex(p)), f.From(e)
 		w.work = append(w.work, arg)
 		if !w.chosenInLoop && m.isOriginal(from) && m.isOriginal(b) && m.loops.Of(b) != ir.NoBlock && m.loops.Contains(m.loops.Of(b), from) {
-			w.chosenInLoop = mayBeConstant(f, arg, maxChain) || w.counts && source(f, arg) != arg && m.web.holds.has(source(f, arg))
+			w.chosenInLoop = mayBeConstant(f, arg, maxChain) || w.counts && source(f, arg) != arg && m.web.holds.Has(source(f, arg))
 		}
 	}
 }
 
-func (w *web) hasParam(f *ir.Func, v ir.Value) bool { return w.holds.has(v) && f.Op(v) == ir.OpParam }
+func (w *web) hasParam(f *ir.Func, v ir.Value) bool { return w.holds.Has(v) && f.Op(v) == ir.OpParam }
 
 // choice sees v as "condition ? yes : no": a select, or arithmetic on a truth value.
 func choice(f *ir.Func, v ir.Value) (condition, yes, no ir.Value, ok bool) {
@@ -131,7 +131,7 @@ func (m *machine) unfoldChoices() {
 	var edges []ir.Edge
 	for _, p := range m.web.params {
 		for _, first := range append([]ir.Edge(nil), f.Preds(f.BlockOf(p))...) {
-			if !m.inside.has(f.From(first)) || !f.Branches(f.From(first)) {
+			if !m.inside.Has(f.From(first)) || !f.Branches(f.From(first)) {
 				continue
 			}
 			edges = append(edges[:0], first)
@@ -162,7 +162,7 @@ func (m *machine) unfold(e ir.Edge, chosen ir.Value) ir.Block {
 	}
 	f.Redirect(e, fork)
 	m.undo = append(m.undo, unfolding{e, fork, args})
-	m.inside.add(fork)
+	m.inside.Add(fork)
 	m.blocks = append(m.blocks, fork)
 	return fork
 }
@@ -212,7 +212,7 @@ func (m *machine) findLiveStates() {
 	for len(w.work) > 0 {
 		p := dense.Pop(&w.work)
 		for _, e := range f.Preds(f.BlockOf(p)) {
-			if m.inside.has(f.From(e)) {
+			if m.inside.Has(f.From(e)) {
 				m.markLive(m.passedState(f.EdgeArg(e, f.ParamIndex(p))), f.From(e))
 			}
 		}
@@ -227,7 +227,7 @@ func (m *machine) markLive(p ir.Value, b ir.Block) {
 	f, w := m.f, &m.web
 	for w.pending = append(w.pending[:0], b); len(w.pending) > 0 && m.steps > 0; m.steps-- {
 		b := dense.Pop(&w.pending)
-		if !m.inside.has(b) || w.isLive(p, b) {
+		if !m.inside.Has(b) || w.isLive(p, b) {
 			continue
 		}
 		if w.live[liveState{b, p}] = struct{}{}; b == f.BlockOf(p) {

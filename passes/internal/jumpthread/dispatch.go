@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/consteval"
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -32,7 +33,7 @@ func Dispatch(w *pass.Worker, f *ir.Func) {
 		if d.hub = hub; f.Removed(hub) {
 			continue
 		}
-		if w.Level.ForSpeed() && d.findJumps() {
+		if cost.For(w.Settings).Speed && d.findJumps() {
 			d.copyLoops()
 		}
 		if d.findJumps() {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/consteval"
+	"wopt/internal/cost"
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -17,13 +19,10 @@ const (
 	maxLookBack = 6
 )
 
-// The bytes that a skipped test saves, or is worth.
+// The bytes that a skipped test saves.
 const (
 	constantEdgeBytes = 3 // the constant need no longer be set
 	deadTestBytes     = 4
-	skipWorth         = 8 // at speed levels
-	loopSkipWorth     = 40
-	labelBytes        = 2
 )
 
 // Jumps lets an edge skip the test in the block that it enters, when its
@@ -123,18 +122,18 @@ func (j *jumper) groups(yield func([]skip) bool) {
 }
 
 func (j *jumper) profit(b ir.Block, group []skip) int {
-	profit, cost := -labelBytes, 0
+	profit, size := -bytecost.Branch, 0
 	for _, s := range group {
-		profit, cost = profit+s.saves, max(cost, s.cost)
+		profit, size = profit+s.saves, max(size, s.cost)
 	}
-	switch {
-	case !j.w.Level.ForSpeed() || j.w.Profile.ColdBlock(j.f, b):
-	case j.loops.Of(b) != ir.NoBlock:
-		profit += loopSkipWorth
-	default:
-		profit += skipWorth
+	if !j.w.Profile.ColdBlock(j.f, b) {
+		frequency := 1.0
+		if j.loops.Of(b) != ir.NoBlock {
+			frequency = cost.Trips
+		}
+		profit += cost.For(j.w.Settings).Worth(cost.Test, frequency)
 	}
-	return profit - cost
+	return profit - size
 }
 
 // settle works out how a jump along e leaves the block that it enters.

@@ -3,6 +3,7 @@ package loadelim
 import (
 	"math"
 
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -71,6 +72,7 @@ var reinterpretations = map[wasm.Op][2]wasm.Op{
 // convert returns what the load v yields from bytes that begin shift bytes into known's value, or NoValue if that is no gain.
 func (w *forwarder) convert(v ir.Value, known *fact, shift uint32) ir.Value {
 	f, op, want := w.f, w.f.Op(v), w.f.Type(v)
+	w.pos = f.Instr(v).Pos
 	if known.load == op {
 		return w.resolve(known, want)
 	}
@@ -102,7 +104,7 @@ func (w *forwarder) convert(v ir.Value, known *fact, shift uint32) ir.Value {
 		return w.emit(wasm.I64ExtendI32S, want, w.resize(value, wasm.I32))
 	case op == wasm.I64Load:
 		return value
-	case !shapes[op].signed && !w.worker.Level.ForSize():
+	case !shapes[op].signed && !cost.For(w.worker.Settings).Size:
 		return w.resize(w.emit(wasm.I32And, wasm.I32, w.resize(value, wasm.I32), f.Int(wasm.I32, 1<<bits-1)), want)
 	}
 	return ir.NoValue
@@ -121,7 +123,7 @@ func (w *forwarder) resize(v ir.Value, t wasm.ValType) ir.Value {
 }
 
 func (w *forwarder) emit(op wasm.Op, t wasm.ValType, args ...ir.Value) ir.Value {
-	v := w.f.Make(wasm.Instr{Op: op}, t, args...)
+	v := w.f.Make(wasm.Instr{Op: op, Pos: w.pos}, t, args...)
 	w.insts = append(w.insts, v)
 	return v
 }

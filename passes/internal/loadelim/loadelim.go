@@ -9,6 +9,7 @@ package loadelim
 import (
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -19,7 +20,8 @@ type forwarder struct {
 	worker *pass.Worker
 	insts  []ir.Value
 	unseen []write
-	last   int // the place in insts of the last write
+	pos    uint32 // of the load being replaced
+	last   int    // the place in insts of the last write
 }
 
 // write is a store or global.set that nothing has been able to observe yet.
@@ -32,7 +34,7 @@ type write struct {
 func Run(worker *pass.Worker, f *ir.Func) {
 	w := pass.Scratch[forwarder](worker)
 	w.worker = worker
-	w.reset(f, worker.Level.ForSpeed())
+	w.reset(f, cost.For(worker.Settings).Speed)
 	for _, b := range f.Blocks() {
 		w.enter(b)
 		w.insts, w.unseen = w.insts[:0], w.unseen[:0]

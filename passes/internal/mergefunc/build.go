@@ -3,6 +3,7 @@ package mergefunc
 import (
 	"slices"
 
+	"wopt/internal/limit"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -15,6 +16,7 @@ type builder struct {
 	refs      stackcode.Refs
 	types     *stackcode.FuncTypes
 	redirects map[wasm.FuncIdx]redirect
+	room      *limit.Room
 	code      wasm.Code
 }
 
@@ -27,7 +29,12 @@ type redirect struct {
 func (b *builder) build(g *group) error {
 	m, first := b.m, g.members[0]
 	constants, calls := g.varying()
-	if len(m.Funcs)+len(calls) >= wasm.MaxItems || len(m.Types)+len(calls) >= wasm.MaxItems {
+	typ, params := *m.FuncType(first.f), g.params(m, constants, calls)
+	noRoomToDispatch := func(value int) bool {
+		callee := m.FuncType(first.values[value].Func())
+		return len(g.members) > b.c.Limits.Max(pass.BrTable) || !b.room.AddFunc(append(slices.Clip(callee.Params), wasm.I32), len(callee.Results), 0)
+	}
+	if !b.room.AddFunc(params, len(typ.Results), 0) || slices.ContainsFunc(calls, noRoomToDispatch) {
 		return nil
 	}
 	b.c.Serial().Count("merge/function")
@@ -38,18 +45,13 @@ func (b *builder) build(g *group) error {
 	name := stackcode.MergedName(m, funcs)
 
 	// What takes the place of each varying column.
-	typ := *m.FuncType(first.f)
-	params, replacements := slices.Clone(typ.Params), map[int][]wasm.Instr{}
-	for _, i := range constants {
-		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params))}
-		params = append(params, stackcode.ConstType(first.values[i].Op))
+	replacements := map[int][]wasm.Instr{}
+	for n, i := range constants {
+		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(typ.Params)+n)}
 	}
 	for _, i := range calls {
 		call := wasm.Instr{Op: first.values[i].Op, A: uint32(b.addDispatcher(g, i, name))}
-		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params)), call}
-	}
-	if len(calls) > 0 {
-		params = append(params, wasm.I32)
+		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params)-1), call}
 	}
 
 	merged, fn := wasm.FuncIdx(len(m.Funcs)), m.Funcs[first.f]

@@ -5,8 +5,9 @@
 package mergefunc
 
 import (
+	"wopt/internal/cost"
+	"wopt/internal/limit"
 	"wopt/internal/stackcode"
-	"wopt/passes/internal/heat"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -30,11 +31,11 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	if err != nil || len(classes) == 0 {
 		return err
 	}
-	weights, err := heat.Funcs(c, m)
+	weights, err := cost.Weigh(c, m, nil)
 	if err != nil {
 		return err
 	}
-	b := &builder{c: c, m: m, refs: refs, types: stackcode.NewFuncTypes(m), redirects: map[wasm.FuncIdx]redirect{}}
+	b := &builder{c: c, m: m, refs: refs, types: stackcode.NewFuncTypes(m), redirects: map[wasm.FuncIdx]redirect{}, room: limit.NewRoom(c.Limits, m)}
 	for _, class := range classes {
 		p, err := newPricer(c, m, class[0].f, weights)
 		if err != nil {

@@ -3,8 +3,10 @@ package mergefunc
 import (
 	"slices"
 
+	"wopt/internal/cost"
+	"wopt/internal/cost/bytecost"
+	"wopt/internal/limit"
 	"wopt/internal/stackcode"
-	"wopt/passes/internal/heat"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -14,8 +16,8 @@ const (
 	maxMembers   = 64 // keeps a selector to one byte
 	// maxOpenGroups bounds the groups that a function is tried in.
 	maxOpenGroups = 8
-	funcOverhead  = 4 // bytes of a function's type, size, locals and end
-	callSize      = 3
+	// callSize allows for an index of two bytes: a merged function has few calls.
+	callSize = bytecost.Call + 1
 )
 
 // group is functions that are to share a body.
@@ -39,6 +41,18 @@ func (g *group) varying() (constants, calls []int) {
 		}
 	}
 	return constants, calls
+}
+
+// params returns the merged function's parameters: the members' own, the varying constants, and a selector for the varying calls.
+func (g *group) params(m *wasm.Module, constants, calls []int) []wasm.ValType {
+	params := slices.Clone(m.FuncType(g.members[0].f).Params)
+	for _, i := range constants {
+		params = append(params, stackcode.ConstType(g.members[0].values[i].Op))
+	}
+	if len(calls) > 0 {
+		params = append(params, wasm.I32)
+	}
+	return params
 }
 
 // with returns g and x together, without a saving.
@@ -75,9 +89,10 @@ func (g *group) callees(value int) []wasm.FuncIdx {
 
 // pricer weighs ways to merge the functions of one form.
 type pricer struct {
-	level     pass.Level
+	policy    cost.Policy
+	limits    pass.Limits
 	m         *wasm.Module
-	weights   []heat.Weight
+	weights   []cost.Weight
 	params    int
 	selfCalls int
 	room      int     // for new parameters
@@ -86,37 +101,35 @@ type pricer struct {
 
 // delay is the time that it takes to make a value vary, in calls.
 type delay struct {
-	site  heat.Site
+	site  cost.Site
 	calls float32
 }
 
-func newPricer(c *pass.Context, m *wasm.Module, f wasm.FuncIdx, weights []heat.Weight) (*pricer, error) {
-	p := &pricer{level: c.Level, m: m, weights: weights, params: len(m.FuncType(f).Params)}
-	p.room = min(maxNewParams, wasm.MaxArity-p.params, wasm.MaxLocals-len(stackcode.LocalTypes(nil, m, &m.Funcs[f])))
+func newPricer(c *pass.Context, m *wasm.Module, f wasm.FuncIdx, weights []cost.Weight) (*pricer, error) {
+	p := &pricer{policy: cost.For(&c.Settings), limits: c.Limits, m: m, weights: weights, params: len(m.FuncType(f).Params)}
+	p.room = min(maxNewParams, wasm.MaxLocals-len(stackcode.LocalTypes(nil, m, &m.Funcs[f])))
 	s := pass.Scratch[scratch](c.Serial())
 	if err := s.code.Decode(&m.Funcs[f]); err != nil {
 		return nil, err
 	}
-	s.nesting.Find(&s.code)
-	for i, site := range s.Sites(&s.code, &s.nesting) {
+	for i, site := range s.Sites(m, f, &s.code, nil) {
 		switch in := &s.code.Instrs[i]; {
 		case !isValue(f, in):
 			if isCall(in.Op) {
 				p.selfCalls++
 			}
 		case isCall(in.Op) || stackcode.NeedsConstant(s.code.Instrs[i+1].Op):
-			p.delays = append(p.delays, delay{site, 1})
+			p.delays = append(p.delays, delay{site, cost.Call})
 		default:
-			p.delays = append(p.delays, delay{site, 1.0 / 16})
+			p.delays = append(p.delays, delay{site, cost.Read})
 		}
 	}
 	return p, nil
 }
 
 type scratch struct {
-	heat.Estimator
-	code    wasm.Code
-	nesting stackcode.Nesting
+	cost.Estimator
+	code wasm.Code
 }
 
 // groups puts each member where it adds most to the saving, and returns the groups that pay.
@@ -142,42 +155,42 @@ func (p *pricer) groups(class []*member) []*group {
 	return slices.DeleteFunc(groups, func(g *group) bool { return len(g.members) < 2 || g.saving <= 0 })
 }
 
-// saving returns the bytes that merging g saves, less the tolls on the work that it adds.
+// saving returns the bytes that merging g saves, less the price of the time that it adds.
 func (p *pricer) saving(g *group) int {
 	constants, calls := g.varying()
 	params := len(constants) + min(1, len(calls))
-	if params > p.room {
+	if params > p.room || !limit.FitsSignature(p.limits, g.params(p.m, constants, calls), 0) {
 		return -1 << 30
 	}
 	first := g.members[0]
 	// The shared body, and perhaps a type for it.
-	cost := first.size + 2 + 2*params*p.selfCalls + 3 + p.params + params
+	size := first.size + 2 + 2*params*p.selfCalls + 3 + p.params + params
 	var delays []delay
 	for i, value := range first.values {
 		switch {
 		case !g.varies[i]:
 			continue
 		case isCall(value.Op):
-			cost += 2
+			size += 2
 		default:
-			cost += 2 - value.Size()
+			size += 2 - value.Size()
 		}
 		delays = append(delays, p.delays[i])
 	}
 	for _, i := range calls {
-		cost += dispatcherSize(len(p.m.FuncType(first.values[i].Func()).Params), len(g.callees(i)), len(g.members))
+		size += dispatcherSize(len(p.m.FuncType(first.values[i].Func()).Params), len(g.callees(i)), len(g.members))
 	}
-	saving := -cost
+	saving := -size
 	for _, x := range g.members {
 		bytes, stub := passingCost(x, p.params, constants, len(calls) > 0)
 		var added float32
 		if stub {
-			added = p.weights[x.f].Of(heat.Site{Runs: 1})
+			added = p.weights[x.f].Heat(cost.Site{Frequency: 1})
 		}
 		for _, d := range delays {
-			added += float32(d.calls * p.weights[x.f].Of(d.site))
+			added += float32(d.calls * p.weights[x.f].Heat(d.site))
 		}
-		saving += x.size + 2 - bytes - int(heat.CallToll(p.level, added))
+		saving += x.size + 2 - bytes - int(p.policy.Price(added))
 	}
 	return saving
 }
@@ -191,7 +204,7 @@ func passingCost(x *member, params int, constants []int, selector bool) (bytes i
 	for _, i := range constants {
 		values += x.values[i].Size()
 	}
-	stubSize := funcOverhead + 2*params + values + callSize
+	stubSize := bytecost.Func + 2*params + values + callSize
 	if x.named || stubSize < x.calls*values {
 		return stubSize, true
 	}
@@ -199,5 +212,5 @@ func passingCost(x *member, params int, constants []int, selector bool) (bytes i
 }
 
 func dispatcherSize(params, callees, members int) int {
-	return funcOverhead + 4 + members + callees*(4+2*params+callSize)
+	return bytecost.Func + 4 + members + callees*(4+2*params+callSize)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/wasm"
 )
@@ -15,7 +16,7 @@ import (
 type chooser struct {
 	*stream
 	candidates []candidate
-	calls      callPrices
+	calls      callSizes
 	expected   []float32 // calls of each candidate
 	uses       []uint32
 	offers     []offer
@@ -35,7 +36,7 @@ type option struct {
 	candidate int32
 }
 
-func newChooser(s *stream, found []candidates, calls callPrices) *chooser {
+func newChooser(s *stream, found []candidates, calls callSizes) *chooser {
 	c := &chooser{stream: s, calls: calls}
 	after := make([]uint32, len(s.tokens)+1)
 	candidates := 0
@@ -109,7 +110,7 @@ func (c *chooser) parse() {
 	kept, picks, filled := c.options[:0], c.picks[:0], place(len(c.tokens))
 	for _, o := range c.options {
 		offer := c.offers[o.candidate]
-		worth := offer.worth - c.toll[o.at]
+		worth := offer.worth - c.price[o.at]
 		if worth <= 0 {
 			continue
 		}
@@ -140,9 +141,9 @@ func (c *chooser) eachPick(visit func(o option)) {
 	}
 }
 
-// callPrices knows what a call costs once functions are numbered by use. To
+// callSizes knows what a call costs once functions are numbered by use. To
 // take a short index from another function costs a byte at each of its calls.
-type callPrices struct {
+type callSizes struct {
 	imports  int
 	existing []uint32 // the number of references to each defined function
 	rivals   [2]float32
@@ -150,7 +151,7 @@ type callPrices struct {
 }
 
 // admit sets the prices for a module with new functions that have the given uses.
-func (p *callPrices) admit(uses []uint32) {
+func (p *callSizes) admit(uses []uint32) {
 	p.all = append(p.all[:0], p.existing...)
 	for _, n := range uses {
 		if n > 1 {
@@ -171,12 +172,12 @@ func (p *callPrices) admit(uses []uint32) {
 }
 
 // each returns the bytes that each of n calls of a new function costs.
-func (p *callPrices) each(n float32) float32 {
-	return shortCall + min(1, p.rivals[0]/n) + min(1, p.rivals[1]/n)
+func (p *callSizes) each(n float32) float32 {
+	return bytecost.Call + min(1, p.rivals[0]/n) + min(1, p.rivals[1]/n)
 }
 
 // sizes returns the bytes of a call of each function that the module has.
-func (p *callPrices) sizes() []uint8 {
+func (p *callSizes) sizes() []uint8 {
 	order := make([]int, p.imports+len(p.existing))
 	for i := range order {
 		order[i] = i

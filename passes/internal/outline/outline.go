@@ -19,20 +19,19 @@ import (
 	"strconv"
 	"strings"
 
+	"wopt/internal/cost"
+	"wopt/internal/limit"
 	"wopt/internal/stackcode"
-	"wopt/passes/internal/heat"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
 const (
-	maxLength    = 128 // instructions in a run; later rounds join the calls that replace longer ones
-	maxRounds    = 4
-	maxSpills    = 3 // locals that may come back through globals
-	namePrefix   = "outlined code "
-	maxParams    = 16
-	shortCall    = 2 // bytes of a call with a one-byte index
-	funcOverhead = 4 // bytes of a function's type, size, locals and end
+	maxLength  = 128 // the search takes time in proportion; later rounds join the calls that replace longer runs
+	maxRounds  = 4
+	maxSpills  = 3 // locals that may come back through globals
+	namePrefix = "outlined code "
+	maxParams  = 16
 )
 
 // Run outlines the repeated code of m.
@@ -40,10 +39,10 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	o := &outliner{c: c, m: m, types: stackcode.NewFuncTypes(m), spillGlobals: map[spillKey]wasm.GlobalIdx{}}
 	o.maxResults, o.made = 1, lastNumber(m)
 	if c.Features.Has(wasm.FeatureMultiValue) {
-		o.maxResults = 4
+		o.maxResults = max(1, min(4, c.Limits.Max(pass.Results)))
 	}
 	var err error
-	if o.weights, err = heat.Funcs(c, m); err != nil {
+	if o.weights, err = cost.Weigh(c, m, nil); err != nil {
 		return err
 	}
 	// A round that takes a third of the code has met repeats longer than a run.
@@ -74,7 +73,7 @@ type outliner struct {
 	types        *stackcode.FuncTypes
 	spillGlobals map[spillKey]wasm.GlobalIdx
 	made         int
-	weights      []heat.Weight // of each function
+	weights      []cost.Weight // of each function
 }
 
 type spillKey struct {
@@ -96,17 +95,17 @@ func (o *outliner) round() error {
 	return o.rewrite(s, chooser.candidates, chosen)
 }
 
-func (o *outliner) scan() (*stream, callPrices, error) {
+func (o *outliner) scan() (*stream, callSizes, error) {
 	m := o.m
 	refs, err := stackcode.FindRefs(o.c, m)
 	if err != nil {
-		return nil, callPrices{}, err
+		return nil, callSizes{}, err
 	}
 	imports := m.NumImports(wasm.FuncSpace)
-	calls := callPrices{imports: imports, existing: refs.Uses(m)[wasm.FuncSpace][imports:]}
+	calls := callSizes{imports: imports, existing: refs.Uses(m)[wasm.FuncSpace][imports:]}
 	calls.admit(nil)
 	s := newScanner(m, calls.sizes())
-	var estimator heat.Estimator
+	var estimator cost.Estimator
 	s.placed = o.c.KeepTrapSites
 	for f := range m.Funcs {
 		fn := &m.Funcs[f]
@@ -115,12 +114,11 @@ func (o *outliner) scan() (*stream, callPrices, error) {
 			continue
 		}
 		if err := cmp.Or(o.c.Err(), s.code.Decode(fn)); err != nil {
-			return nil, callPrices{}, err
+			return nil, callSizes{}, err
 		}
 		s.scan(fn)
-		sites := estimator.Sites(&s.code, &s.nesting)
-		estimator.Measure(o.c.Profile, fn)
-		s.toll = appendTolls(s.toll, o.c.Level, o.weights[f], sites)
+		sites := estimator.Sites(m, wasm.FuncIdx(f), &s.code, o.c.Profile)
+		s.price = appendPrices(s.price, cost.For(&o.c.Settings), o.weights[f], sites)
 		s.forbidShortRuns()
 	}
 	return s.stream, calls, nil
@@ -149,22 +147,31 @@ type site struct {
 func (o *outliner) rewrite(s *stream, list []candidate, chosen []option) error {
 	var routines []*routine
 	byCandidate := map[int32]*routine{}
-	sites := make([]site, 0, len(chosen))
 	for _, c := range chosen {
 		r := byCandidate[c.candidate]
 		if r == nil {
-			if len(o.m.Funcs)+len(routines) >= wasm.MaxItems || len(o.m.Types)+len(routines) >= wasm.MaxItems {
-				continue
-			}
-			r = &routine{index: wasm.FuncIdx(len(o.m.Funcs) + len(routines)), length: int(list[c.candidate].length)}
+			r = &routine{length: int(list[c.candidate].length)}
 			routines, byCandidate[c.candidate] = append(routines, r), r
 		}
-		r.places, sites = append(r.places, c.at), append(sites, site{c.at, r})
+		r.places = append(r.places, c.at)
 	}
+	// If the limits leave no room for all, those with most calls come first.
 	var l layout
-	for _, r := range routines {
+	room, refused := limit.NewRoom(o.c.Limits, o.m), map[*routine]bool{}
+	for _, r := range slices.SortedStableFunc(slices.Values(routines), func(a, b *routine) int { return len(b.places) - len(a.places) }) {
 		r.plan(s, &l)
+		refused[r] = !o.fits(s, r, room)
+	}
+	routines = slices.DeleteFunc(routines, func(r *routine) bool { return refused[r] })
+	for i, r := range routines {
+		r.index = wasm.FuncIdx(len(o.m.Funcs) + i)
 		o.declare(s, r)
+	}
+	sites := make([]site, 0, len(chosen))
+	for _, c := range chosen {
+		if r := byCandidate[c.candidate]; !refused[r] {
+			sites = append(sites, site{c.at, r})
+		}
 	}
 	sitesOf := func(f wasm.FuncIdx) []site {
 		search := func(p place) int {
@@ -179,9 +186,19 @@ func (o *outliner) rewrite(s *stream, list []candidate, chosen []option) error {
 			return true
 		})
 	for _, r := range routines {
-		o.m.Funcs, o.weights = append(o.m.Funcs, r.fn), append(o.weights, weightOf(o.c.Level, s, r.places))
+		o.m.Funcs, o.weights = append(o.m.Funcs, r.fn), append(o.weights, weightOf(cost.For(&o.c.Settings), s, r.places))
 	}
 	return err
+}
+
+// fits reports whether the limits leave room for r's function, and for the globals that it may need.
+func (o *outliner) fits(s *stream, r *routine, room *limit.Room) bool {
+	const numberTypes = 5
+	results := len(r.results) + len(r.returned)
+	if results > o.maxResults && len(o.m.Globals)+numberTypes*maxSpills > o.c.Limits.Max(pass.Globals) {
+		return false
+	}
+	return room.AddFunc(slices.Concat(r.operands, r.typesAt(s, r.arguments)), min(results, o.maxResults), len(r.private))
 }
 
 // declare gives r's function its name, type and locals.

@@ -2,6 +2,8 @@ package outline
 
 import (
 	"math/bits"
+
+	"wopt/internal/cost/bytecost"
 )
 
 // candidate is a function that could be made, and the places that could call it.
@@ -82,10 +84,10 @@ func (s *searcher) specialize(places []place, r run, t traffic) {
 		places, constants := s.subsets[i], len(s.layout.constants)
 		steps := (min(len(places), sampleSize)+constants)*constants + len(places)
 		allowed, s.credit = allowed-steps, s.credit-steps
-		if !s.worthTolls(places, r, t.in+t.out) {
+		if !s.mayPay(places, r, t.in+t.out) {
 			continue
 		}
-		atEnd := s.price(places, r, t)
+		atEnd := s.estimate(places, r, t)
 		if len(s.slots) == 0 || len(places) == 2 {
 			continue
 		}
@@ -105,10 +107,10 @@ func (s *searcher) specialize(places []place, r run, t traffic) {
 	}
 }
 
-// price records the candidate for places if it may pay, and leaves its constant
+// estimate records the candidate for places if it may pay, and leaves its constant
 // parameters in s.slots. One at an end of the run is better left outside:
-// price then records nothing and returns its distance, and otherwise -1.
-func (s *searcher) price(places []place, r run, t traffic) (atEnd int) {
+// estimate then records nothing and returns its distance, and otherwise -1.
+func (s *searcher) estimate(places []place, r run, t traffic) (atEnd int) {
 	p := places[0]
 	body := s.bytes(p, r.length)
 	s.slots = s.slots[:0]
@@ -128,21 +130,21 @@ func (s *searcher) price(places []place, r run, t traffic) (atEnd int) {
 	params := t.in + len(s.slots) - r.low
 	spills := max(0, r.results()+t.out-s.maxResults)
 	gain := body - 2*(t.in+len(s.slots)+t.out+spills)
-	cost := body + funcOverhead + 2*(t.out+spills-r.low+min(t.private, 1)) + max(0, params-3) + body/128
-	if params <= maxParams && gain > shortCall {
+	cost := body + bytecost.Func + 2*(t.out+spills-r.low+min(t.private, 1)) + max(0, params-3) + body/128
+	if params <= maxParams && gain > bytecost.Call {
 		s.record(places, candidate{length: int32(r.length), gain: int32(gain), cost: int32(cost)})
 	}
 	return -1
 }
 
-// record keeps c, with those of the places where a call is worth its toll, if they can pay for it.
+// record keeps c, with those of the places where a call is worth its price, if they can pay for it.
 func (s *searcher) record(places []place, c candidate) {
 	f := s.found
 	c.start = uint32(len(f.places))
-	var saving toll
+	var saving price
 	var free place // places rise, and runs that overlap count once
 	for _, p := range places {
-		worth := toll(c.gain-shortCall) - s.toll[p]
+		worth := price(c.gain-bytecost.Call) - s.price[p]
 		if worth <= 0 {
 			continue
 		}
@@ -151,7 +153,7 @@ func (s *searcher) record(places []place, c candidate) {
 			saving, free = saving+worth, p+place(c.length)
 		}
 	}
-	if c.count = uint32(len(f.places)) - c.start; c.count > 1 && saving > toll(c.cost) {
+	if c.count = uint32(len(f.places)) - c.start; c.count > 1 && saving > price(c.cost) {
 		f.list = append(f.list, c)
 	} else {
 		f.places = f.places[:c.start]

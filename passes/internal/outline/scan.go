@@ -13,7 +13,7 @@ import (
 type scanner struct {
 	*stream
 	m          *wasm.Module
-	callSizes  []uint8                  // of a call of each function, once functions are numbered by use
+	callBytes  []uint8                  // of a call of each function, once functions are numbered by use
 	recent     [1 << recentBits]reading // by a hash of the instruction
 	byKey      map[shapeKey]token
 	byConstant map[wasm.Instr]uint32
@@ -45,23 +45,23 @@ type shapeKey struct {
 	operand wasm.ValType
 }
 
-func newScanner(m *wasm.Module, callSizes []uint8) *scanner {
+func newScanner(m *wasm.Module, callBytes []uint8) *scanner {
 	bytes := m.CodeSize()
 	n := bytes/2 + bytes/16 + 1
 	return &scanner{
 		stream: &stream{
 			tokens: make([]token, 0, n), operand: make([]uint32, 0, n), offset: make([]uint16, 1, n),
-			live: make([]stackcode.LocalSet, 0, n), toll: make([]toll, 0, n),
+			live: make([]stackcode.LocalSet, 0, n), price: make([]price, 0, n),
 			first: []place{0}, shapes: []shape{{}},
 		},
-		m: m, callSizes: callSizes, byKey: map[shapeKey]token{}, byConstant: map[wasm.Instr]uint32{}, tables: map[string]uint64{},
+		m: m, callBytes: callBytes, byKey: map[shapeKey]token{}, byConstant: map[wasm.Instr]uint32{}, tables: map[string]uint64{},
 	}
 }
 
 // skip adds a function from which nothing is to be taken.
 func (s *scanner) skip() { s.first = append(s.first, place(len(s.tokens))) }
 
-// scan adds the function whose instructions are in s.code, but for its tolls.
+// scan adds the function whose instructions are in s.code, but for its prices.
 func (s *scanner) scan(fn *wasm.Func) {
 	s.nesting.Find(&s.code)
 	s.liveness.Find(&s.code, &s.nesting)
@@ -174,7 +174,7 @@ func (s *scanner) read(i int) (t token, operand uint32, size int) {
 		}
 		sh.role, key.instr.A, key.instr.B = opens, uint32(length), uint32(sh.reach)
 	case op == wasm.Call:
-		return s.intern(key, sh), 0, int(s.callSizes[in.A])
+		return s.intern(key, sh), 0, int(s.callBytes[in.A])
 	case op == wasm.BrTable:
 		key.instr.A, key.instr.Bits = 0, s.tableIndex(s.code.Targets(*in))
 	case typedByOperand(op):

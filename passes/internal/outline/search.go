@@ -3,6 +3,7 @@ package outline
 import (
 	"slices"
 
+	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 )
 
@@ -115,7 +116,7 @@ func (s *searcher) proposeEnds(g *group, last bool) {
 	const longestEnds = 3
 	for i, r := range s.ends {
 		if last && i >= len(s.ends)-longestEnds || r.length >= g.proposed*3/2 {
-			if g.proposed = r.length; s.worthTolls(g.places, r, r.reads) {
+			if g.proposed = r.length; s.mayPay(g.places, r, r.reads) {
 				s.propose(group{g.places, r})
 			}
 		}
@@ -149,15 +150,15 @@ func (s *searcher) extend(r *run, t token) bool {
 	return true
 }
 
-// worthTolls reports whether the run could pay at the places if all its constants agreed, given the locals that pass.
-func (s *searcher) worthTolls(places []place, r run, passing int) bool {
+// mayPay reports whether the run could pay at the places if all its constants agreed, given the locals that pass.
+func (s *searcher) mayPay(places []place, r run, passing int) bool {
 	bytes := s.bytes(places[0], r.length)
-	gain, cost := toll(bytes-2*passing-shortCall), toll(bytes-2*r.low+funcOverhead)
-	if gain*toll(len(places)) <= cost {
+	gain, cost := price(bytes-2*passing-bytecost.Call), price(bytes-2*r.low+bytecost.Func)
+	if gain*price(len(places)) <= cost {
 		return false
 	}
 	for _, p := range places {
-		if cost -= max(0, gain-s.toll[p]); cost < 0 {
+		if cost -= max(0, gain-s.price[p]); cost < 0 {
 			return true
 		}
 	}
@@ -167,8 +168,8 @@ func (s *searcher) worthTolls(places []place, r run, passing int) bool {
 // startsByShape returns the places where a run may start, and the classes of two or more that have one shape.
 func (s *stream) startsByShape() ([]place, []class) {
 	classes := make([]class, len(s.shapes))
-	for p, toll := range s.toll {
-		if toll != forbidden {
+	for p, price := range s.price {
+		if price != forbidden {
 			classes[s.tokens[p]>>8].size++
 		}
 	}
@@ -178,8 +179,8 @@ func (s *stream) startsByShape() ([]place, []class) {
 		classes[i].start = end
 	}
 	starts := make([]place, end)
-	for p, toll := range slices.Backward(s.toll) {
-		if toll != forbidden {
+	for p, price := range slices.Backward(s.price) {
+		if price != forbidden {
 			c := &classes[s.tokens[p]>>8]
 			c.start--
 			starts[c.start] = place(p)

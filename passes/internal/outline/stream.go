@@ -15,7 +15,7 @@ type stream struct {
 	operand []uint32 // a local's index, or an index in constants
 	offset  []uint16 // the low bits of the bytes before the place, if each access to a local took two
 	live    []stackcode.LocalSet
-	toll    []toll
+	price   []price
 
 	first     []place // of each function, and one past the last
 	shapes    []shape

@@ -18,9 +18,11 @@ func activeDatas(m *wasm.Module) [][]wasm.DataIdx {
 
 const (
 	// compressedGap is the run of zeros that costs a compressor as much as a segment's header.
-	compressedGap  = 256
-	shortestHeader = 5
-	longestHeader  = 20
+	compressedGap = 256
+	// longestFilledGap is the most zeros that are written out to join two segments, in order to get under a limit.
+	longestFilledGap = 4096
+	shortestHeader   = 5
+	longestHeader    = 20
 )
 
 // dataPacker packs one memory after another.
@@ -48,7 +50,7 @@ func (p *dataPacker) size(spans []span[byte]) (size int) {
 	return size
 }
 
-// pack replaces the segments of a memory, if that pays.
+// pack replaces the segments of a memory, if that pays or there are too many.
 func (p *dataPacker) pack(memory wasm.MemoryIdx, segments []wasm.DataIdx) bool {
 	p.memory = memory
 	var writes []span[byte]
@@ -57,14 +59,17 @@ func (p *dataPacker) pack(memory wasm.MemoryIdx, segments []wasm.DataIdx) bool {
 		writes = append(writes, span[byte]{start, p.m.Datas[d].Bytes})
 	}
 	image, room := overlay(writes, uint64(max(longestHeader, p.keptGap))), len(segments)+p.spareSegments
-	if len(image) > room {
-		return false
+	for gap := uint64(compressedGap); len(image) > room; gap *= 2 {
+		if gap > longestFilledGap {
+			return false
+		}
+		image = overlay(writes, gap)
 	}
 	for gap := p.keptGap; ; gap = gap * 3 / 4 {
 		pieces := p.cut(image, gap, room)
-		if growth := p.size(pieces) - p.size(writes); growth < p.spareBytes {
-			p.spareBytes -= max(0, growth)
-			p.spareSegments -= max(0, len(pieces)-len(segments))
+		if growth := p.size(pieces) - p.size(writes); growth < p.spareBytes || room < len(segments) {
+			p.spareBytes = max(0, p.spareBytes-max(0, growth))
+			p.spareSegments -= max(min(p.spareSegments, 0), len(pieces)-len(segments))
 			p.store(pieces, writes, segments)
 			return true
 		}

@@ -24,7 +24,7 @@ func activeElems(m *wasm.Module) [][]wasm.ElemIdx {
 func isNull(item wasm.ConstExpr) bool { return item == nil || item[len(item)-1].Op == wasm.RefNull }
 
 // packElems replaces the segments of a table by lists of function indices, if that pays.
-func packElems(m *wasm.Module, table wasm.TableIdx, segments []wasm.ElemIdx) bool {
+func packElems(m *wasm.Module, table wasm.TableIdx, segments []wasm.ElemIdx, maxSegments int) bool {
 	limits := m.Tables[table].Limits
 	var writes []span[wasm.ConstExpr]
 	for _, e := range segments {

@@ -13,9 +13,6 @@ import (
 	"wopt/wasm"
 )
 
-// maxSegments is the most data segments that web engines accept.
-const maxSegments = 100_000
-
 // Run packs the segments of m.
 func Run(c *pass.Context, m *wasm.Module) error {
 	// What was written before a segment traps can be seen, so order then matters.
@@ -23,14 +20,14 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		return nil
 	}
 	for table, segments := range activeElems(m) {
-		if packElems(m, wasm.TableIdx(table), segments) {
+		if packElems(m, wasm.TableIdx(table), segments, c.Limits.Max(pass.ElemSegments)) {
 			c.Serial().Count("pack/table")
 		}
 	}
 	if slices.ContainsFunc(m.Datas, func(d wasm.Data) bool { return d.Mode == wasm.Active && !stackcode.DataFits(m, &d) }) {
 		return nil
 	}
-	p := dataPacker{m: m, spareSegments: maxSegments - len(m.Datas)}
+	p := dataPacker{m: m, spareSegments: min(c.Limits.Max(pass.DataSegments), wasm.MaxItems) - len(m.Datas)}
 	if c.Compressed {
 		// The lengths of the section and of its list may grow too.
 		p.keptGap, p.spareBytes = compressedGap, max(0, c.MaxSize-len(m.Encode(wasm.EncodeOptions{}))-8)

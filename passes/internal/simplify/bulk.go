@@ -5,11 +5,9 @@ import (
 
 	"wopt/internal/analysis/fold"
 	"wopt/ir"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
-
-// maxPieces bounds the stores that replace one memory.copy or memory.fill, which engines turn into calls.
-const maxPieces = 8
 
 var pieces = [...]struct {
 	load wasm.Op
@@ -27,16 +25,16 @@ func (s *walker) bulk(v ir.Value) ir.Value {
 		return v
 	}
 	size := min(bits.Len64(length)-1, 3)
-	if length >= 16 && in.Op == wasm.MemoryCopy && s.w.Level.ForSpeed() && s.w.Features.Has(wasm.FeatureSIMD) {
+	if length >= 16 && in.Op == wasm.MemoryCopy && s.policy.Speed && s.w.Features.Has(wasm.FeatureSIMD) {
 		size = 4
 	}
 	width, piece := uint64(1)<<size, pieces[size]
 	count := (length-1)/width + 1
-	if count > maxPieces || count > 1 && !s.w.Level.ForSpeed() {
+	if count > s.policy.BulkStores || count > 1 && !s.mayGrow() {
 		return v
 	}
 	offset := func(i uint64) uint64 { return min((count-1-i)*width, length-width) }
-	var values [maxPieces]ir.Value
+	values := make([]ir.Value, count)
 	if in.Op == wasm.MemoryFill {
 		if values[0] = s.pattern(from, piece.typ, width); values[0] == ir.NoValue {
 			return v
@@ -62,14 +60,20 @@ func (s *walker) pattern(x ir.Value, t wasm.ValType, width uint64) ir.Value {
 		return x
 	case ok:
 		repeated := uint64(fold.Signed(c&0xff*everyByte, uint8(8*width)))
-		if s.w.Level.ForSpeed() || constantSize(t, repeated)+storeSize <= constantSize(wasm.I32, c)+fillSize {
+		if s.policy.Speed || constantSize(t, repeated)+storeSize <= constantSize(wasm.I32, c)+fillSize {
 			return s.integer(t, repeated)
 		}
-	case s.w.Level.ForSpeed():
+	case s.policy.Speed:
 		if x = s.compose(wasm.I32And, x, s.integer(wasm.I32, 0xff)); t == wasm.I64 {
 			x = s.compose(wasm.I64ExtendI32U, x)
 		}
 		return s.compose(fold.IntOp(fold.Mul, t), x, s.integer(t, everyByte))
 	}
 	return ir.NoValue
+}
+
+// mayGrow reports whether the function is still far from the limit on a body's size.
+func (s *walker) mayGrow() bool {
+	const bytesPerValue = 8 // more than a load or a store takes with its operands
+	return s.f.NumValues() < s.w.Limits.Max(pass.BodySize)/bytesPerValue
 }

@@ -5,14 +5,12 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/fold"
+	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/wasm"
 )
-
-// selectWorth is the bytes that the speed levels spend to have plain arithmetic for a select.
-const selectWorth = 4
 
 // ledger adds up what a rewrite does to the size of the code.
 type ledger struct {
@@ -31,8 +29,8 @@ func (s *walker) pays(r *rules.Matcher, m *match) bool {
 		return !l.invalid
 	}
 	s.free(&l, r, m, rules.RootSlot, r.Root.Form, r.Root.Op)
-	if r.Root.Op == wasm.Select && r.Result.Op != wasm.Select && s.w.Level.ForSpeed() {
-		l.growth -= selectWorth
+	if r.Root.Op == wasm.Select && r.Result.Op != wasm.Select {
+		l.growth -= s.policy.Worth(cost.Select, 1)
 	}
 	leavesPart := false
 	for slot, change := range l.uses {

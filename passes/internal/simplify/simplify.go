@@ -12,6 +12,7 @@ package simplify
 import (
 	"wopt/internal/analysis/fold"
 	"wopt/internal/analysis/known"
+	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
 	"wopt/ir"
@@ -32,12 +33,13 @@ func RunKnowing(w *pass.Worker, f *ir.Func, params known.Table) {
 }
 
 type walker struct {
-	w     *pass.Worker
-	f     *ir.Func
-	dom   *ir.Dominators
-	rules *rules.Index
-	skip  rules.Flags // of the rules that this level leaves out
-	last  bool        // the walk is Shorten's
+	w      *pass.Worker
+	policy cost.Policy
+	f      *ir.Func
+	dom    *ir.Dominators
+	rules  *rules.Index
+	skip   rules.Flags // of the rules that this level leaves out
+	last   bool        // the walk is Shorten's
 
 	leftUnused bool // some instruction has lost its last use
 
@@ -74,11 +76,11 @@ type blockState struct {
 }
 
 func (s *walker) start(w *pass.Worker, f *ir.Func, index *rules.Index) {
-	s.w, s.f, s.rules, s.last = w, f, index, false
+	s.w, s.policy, s.f, s.rules, s.last = w, cost.For(w.Settings), f, index, false
 	switch {
-	case w.Level.ForSpeed():
+	case s.policy.Speed:
 		s.skip = rules.Size
-	case w.Level.ForSize():
+	case s.policy.Size:
 		s.skip = rules.Speed
 	default:
 		s.skip = rules.Size | rules.Speed

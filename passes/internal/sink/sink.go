@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/fold"
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -29,7 +30,7 @@ type sinker struct {
 
 // Run sinks the values of f, if bytes are all that counts.
 func Run(w *pass.Worker, f *ir.Func) {
-	if w.Level != pass.Oz || len(f.Blocks()) == 1 {
+	if !cost.For(w.Settings).Smallest || len(f.Blocks()) == 1 {
 		return
 	}
 	s := pass.Scratch[sinker](w)

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -25,8 +26,9 @@ const (
 )
 
 type merger struct {
-	w *pass.Worker
-	f *ir.Func
+	w        *pass.Worker
+	f        *ir.Func
+	forSpeed bool
 
 	uses       []uint32
 	depth      []uint32 // by value: its place from the end of its block, from one; zero if it is not near the end
@@ -52,7 +54,7 @@ type plan struct {
 // Run merges tails where that saves bytes. Speed levels merge only those that end in a trap.
 func Run(w *pass.Worker, f *ir.Func) {
 	m := pass.Scratch[merger](w)
-	m.w, m.f = w, f
+	m.w, m.f, m.forSpeed = w, f, cost.For(w.Settings).Speed
 	// Rounds that tell constants apart find the groups that need no parameter for them.
 	for round, idle := 0, 0; round < maxRounds && idle < 2; round++ {
 		if idle == 0 && !m.gather() {
@@ -137,7 +139,7 @@ func mixInstr(hash uint64, in wasm.Instr) uint64 {
 func (m *merger) exit(b ir.Block) (uint64, bool) {
 	f, op := m.f, m.f.TermOp(b)
 	switch {
-	case m.w.Level.ForSpeed() && op != wasm.Unreachable && !m.w.Profile.ColdBlock(f, b),
+	case m.forSpeed && op != wasm.Unreachable && !m.w.Profile.ColdBlock(f, b),
 		m.w.KeepTrapSites && !f.Branches(b) && op != wasm.Return,
 		op == wasm.BrTable, op == wasm.ThrowRef, op == ir.OpPad, f.Unwind(b) != ir.NoEdge:
 		return 0, false

@@ -1,4 +1,4 @@
-package wopt
+package driver
 
 import (
 	"fmt"
@@ -7,17 +7,12 @@ import (
 	"wopt/internal/format/input"
 	"wopt/internal/format/profiledata"
 	"wopt/internal/profile"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
-// ProfileError says why Options.Profile cannot be used.
-type ProfileError struct{ Cause string }
-
-// Error returns the cause.
-func (e *ProfileError) Error() string { return e.Cause }
-
 func damagedProfile(err error) error {
-	return &ProfileError{Cause: fmt.Sprintf("not a sound profile: %v; make it again with 'wopt profile'", err)}
+	return ProfileError(fmt.Sprintf("not a sound profile: %v; make it again with 'wopt profile'", err))
 }
 
 // readProfile reads Options.Profile, and makes sure that it is of a core module of binary.
@@ -30,7 +25,7 @@ func (r *run) readProfile(binary []byte) (err error) {
 	}
 	modules, _, err := input.Modules(binary)
 	if err == nil && !slices.ContainsFunc(modules, r.profiled) {
-		return &ProfileError{Cause: "the profile is of another module, or of another build of this one; run 'wopt profile' on this input"}
+		return ProfileError("the profile is of another module, or of another build of this one; run 'wopt profile' on this input")
 	}
 	return err
 }
@@ -48,21 +43,9 @@ func (r *run) counts(module []byte, m *wasm.Module) (*profile.Counts, error) {
 	if err != nil {
 		return nil, damagedProfile(err)
 	}
-	if r.Level == O0 || r.Level == O1 {
+	if r.Level == pass.O0 || r.Level == pass.O1 {
 		r.note(fmt.Sprintf("a profile has no effect at %v", r.Level))
 		return nil, nil
 	}
 	return counts, nil
-}
-
-// guidedLevels returns the levels that stand for level under a profile: that of
-// the functions with hot code, and that of all else.
-func guidedLevels(level Level) (hot, cold Level) {
-	switch level {
-	case Oz:
-		return Os, Oz
-	case Os:
-		return O3, Oz
-	}
-	return O3, O2
 }

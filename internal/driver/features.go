@@ -1,4 +1,4 @@
-package wopt
+package driver
 
 import (
 	"encoding/binary"
@@ -23,8 +23,9 @@ func (o *Options) usable(used wasm.Features) wasm.Features {
 // engine than the user agreed to.
 func (o *Options) checkFeatures(m *wasm.Module, before, after wasm.Features) error {
 	allowed := o.usable(before)
+	copies := func(fn wasm.Func) bool { return contains(&fn, wasm.MemoryCopy, wasm.MemoryFill) }
 	// Lowering leaves the rest of bulk memory.
-	if after&^allowed&before&wasm.FeatureBulkMemory != 0 && !contains(m, wasm.MemoryCopy, wasm.MemoryFill) {
+	if after&^allowed&before&wasm.FeatureBulkMemory != 0 && !slices.ContainsFunc(m.Funcs, copies) {
 		allowed |= wasm.FeatureBulkMemory
 	}
 	if extra := after &^ allowed; extra != 0 {
@@ -33,16 +34,11 @@ func (o *Options) checkFeatures(m *wasm.Module, before, after wasm.Features) err
 	return nil
 }
 
-// contains reports whether a body of the valid module m holds one of the ops.
-func contains(m *wasm.Module, ops ...wasm.Op) bool {
+// contains reports whether the valid body of fn holds one of the ops.
+func contains(fn *wasm.Func, ops ...wasm.Op) bool {
 	var code wasm.Code
-	for i := range m.Funcs {
-		_ = code.Decode(&m.Funcs[i])
-		if slices.ContainsFunc(code.Instrs, func(in wasm.Instr) bool { return slices.Contains(ops, in.Op) }) {
-			return true
-		}
-	}
-	return false
+	_ = code.Decode(fn)
+	return slices.ContainsFunc(code.Instrs, func(in wasm.Instr) bool { return slices.Contains(ops, in.Op) })
 }
 
 // linkerNames gives each feature's names in a target_features section.

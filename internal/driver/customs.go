@@ -1,4 +1,4 @@
-package wopt
+package driver
 
 import (
 	"slices"

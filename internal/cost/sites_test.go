@@ -1,36 +1,32 @@
-package heat_test
+package cost_test
 
 import (
 	"testing"
 
-	"wopt/internal/stackcode"
+	"wopt/internal/cost"
 	"wopt/internal/testing/codetest"
-	"wopt/passes/internal/heat"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
 // marks returns the heat and the site of each i64.const in source, by its value.
-func marks(t *testing.T, source string) (map[uint64]float32, map[uint64]heat.Site) {
+func marks(t *testing.T, source string) (map[uint64]float32, map[uint64]cost.Site) {
 	m, _ := codetest.Parse(t, source)
 	c := pass.NewContext(t.Context(), pass.Settings{}, 1)
-	weights, err := heat.Funcs(c, m)
-	if err != nil {
-		t.Fatal(err)
-	}
-	heats, sites := map[uint64]float32{}, map[uint64]heat.Site{}
-	var estimator heat.Estimator
-	var nesting stackcode.Nesting
-	err = stackcode.Read(c, m, func(_ *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
-		nesting.Find(code)
-		for i, site := range estimator.Sites(code, &nesting) {
-			if in := code.Instrs[i]; in.Op == wasm.I64Const {
-				heats[in.Bits], sites[in.Bits] = weights[f].Of(site), site
+	sites, homes := map[uint64]cost.Site{}, map[uint64]wasm.FuncIdx{}
+	weights, err := cost.Weigh(c, m, func(f wasm.FuncIdx, code *wasm.Code, all []cost.Site) {
+		for i, in := range code.Instrs {
+			if in.Op == wasm.I64Const {
+				sites[in.Bits], homes[in.Bits] = all[i], f
 			}
 		}
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+	heats := map[uint64]float32{}
+	for mark, site := range sites {
+		heats[mark] = weights[homes[mark]].Heat(site)
 	}
 	return heats, sites
 }
@@ -43,8 +39,8 @@ func TestSites(t *testing.T) {
 		(loop (drop (i64.const 4)) (loop (drop (i64.const 5)) (br_if 0 (local.get 0))) (br_if 0 (local.get 0)))
 		(block (br_if 0 (local.get 0)) (drop (i64.const 6)) return)
 		(drop (i64.const 7)) unreachable))`)
-	for mark, want := range map[uint64]heat.Site{
-		1: {}, 2: {Runs: 1}, 3: {Runs: 0.5}, 4: {Runs: 4, InLoop: true}, 5: {Runs: 16, InLoop: true, Tight: true}, 6: {Runs: 1}, 7: {},
+	for mark, want := range map[uint64]cost.Site{
+		1: {}, 2: {Frequency: 1}, 3: {Frequency: 0.5}, 4: {Frequency: cost.Trips, InLoop: true}, 5: {Frequency: cost.Trips * cost.Trips, InLoop: true, Tight: true}, 6: {Frequency: 1}, 7: {},
 	} {
 		if sites[mark] != want {
 			t.Errorf("mark %d is %+v, want %+v", mark, sites[mark], want)

@@ -1,4 +1,4 @@
-package wopt
+package driver
 
 import (
 	"cmp"
@@ -8,13 +8,14 @@ import (
 	"sync/atomic"
 
 	"wopt/internal/dense"
+	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
-// round is one visit to every function. It lifts them if they are not yet in SSA form.
+// round is a group of function passes, run on each function in one visit. The first of a trip also lifts.
 type round struct {
 	steps    []passes.Pass
 	bottomUp bool
@@ -39,14 +40,15 @@ func (r round) name() string {
 // outcome is what a visit made of one function. Nothing sees it before the wave
 // ends, which keeps the output the same however the work is shared out.
 type outcome struct {
-	body             ir.Body
-	lowered          *wasm.Func // nil if the body stays as it was, or is not lowered yet
-	packed, fellBack bool
-	log              string
-	reasons          []string
+	body                   ir.Body
+	lowered                *wasm.Func // nil if the body stays as it was, or is not lowered yet
+	packed, tied, fellBack bool
+	tooLarge               bool // the visit was given up
+	log                    string
+	reasons                []string
 }
 
-func (p *pipeline) run(r round) error {
+func (p *pipeline) visitAll(r round) error {
 	var done atomic.Int64
 	waves := p.waves(r.bottomUp)
 	total := 0
@@ -58,8 +60,8 @@ func (p *pipeline) run(r round) error {
 		outcomes = dense.Cleared(outcomes, len(wave))
 		err := p.c.ForEach(len(wave), func(w *pass.Worker, i int) error {
 			err := p.visitor(w).visit(p, r, wave[i], &outcomes[i])
-			if p.progress != nil {
-				p.progress(r.name(), int(done.Add(1)), total)
+			if p.Progress != nil {
+				p.Progress(r.name(), int(done.Add(1)), total)
 			}
 			return err
 		})
@@ -67,15 +69,17 @@ func (p *pipeline) run(r round) error {
 			return err
 		}
 		for i, index := range wave {
-			p.commit(index, &outcomes[i])
+			p.commit(r, index, &outcomes[i])
 		}
 	}
 	for _, v := range p.visitors {
-		p.report.times.add(v.spent...)
+		p.times.add(v.spent...)
 		v.spent = v.spent[:0]
 		v.releaseAfter(v.largest)
 	}
-	p.lifted = true
+	if p.lifted = true; !r.lowers {
+		p.ssa.CountCalls()
+	}
 	return nil
 }
 
@@ -94,21 +98,29 @@ func (p *pipeline) size(f wasm.FuncIdx) int {
 	return cmp.Or(p.ssa.Summary(f).Size, len(p.m.Funcs[f].Body))
 }
 
-func (p *pipeline) commit(index wasm.FuncIdx, o *outcome) {
+func (p *pipeline) commit(r round, index wasm.FuncIdx, o *outcome) {
 	if o.log != "" {
-		_, _ = io.WriteString(p.dump, o.log) // a dump that cannot be written must not fail the run
+		_, _ = io.WriteString(p.Log, o.log) // a dump that cannot be written must not fail the run
 	}
-	if p.explain != nil {
-		writeLines(p.explain, p.describe(index), o.reasons)
+	fn := &p.m.Funcs[index]
+	if o.reasons != nil {
+		writeLines(p.Log, describe(fn), o.reasons)
+	}
+	if o.tooLarge && (p.toExnref && contains(fn, wasm.Try) || slices.ContainsFunc(r.steps, p.isPlugin) || p.required && !p.lifted && !p.toExnref) {
+		p.missed = describe(fn)
 	}
 	if o.lowered != nil {
-		p.m.Funcs[index] = *o.lowered
+		// Inlining or a new signature leaves more to gain than one trip takes.
+		pass.Kept[stackcode.Edited](p.c).Set(fn, o.tied)
+		*fn = *o.lowered
+	} else if r.lowers && p.lifted {
+		p.unlowered, p.unloweredName = append(p.unlowered, fn.Origin), describe(fn)
 	}
 	if o.packed {
 		p.ssa.SetBody(index, o.body)
 	}
 	if o.fellBack {
-		p.report.fallbacks++
+		p.fallbacks++
 	}
 }
 
@@ -122,7 +134,7 @@ func writeLines(w io.Writer, subject string, lines []string) {
 	}
 }
 
-// waves splits the defined functions into groups that run one after another.
+// waves splits the trip's functions into groups that run one after another: by height in the call graph, if callees come first.
 // The largest of each come first, so that the workers finish together.
 func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 	heights := make([]int, len(p.m.Funcs))
@@ -131,7 +143,7 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 	}
 	var waves [][]wasm.FuncIdx
 	for index, height := range heights {
-		if p.m.Funcs[index].Import == nil && (!p.tidying || !p.lifted || p.untidy(wasm.FuncIdx(index))) {
+		if fn := &p.m.Funcs[index]; p.ssa.Lifted(wasm.FuncIdx(index)) || !p.lifted && fn.Import == nil && p.lifts(fn) {
 			waves = dense.Grown(waves, height+1)
 			waves[height] = append(waves[height], wasm.FuncIdx(index))
 		}
@@ -140,12 +152,6 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 		slices.SortStableFunc(wave, func(a, b wasm.FuncIdx) int { return p.size(b) - p.size(a) })
 	}
 	return waves
-}
-
-// untidy reports whether f is new, calls a new function, or has been fitted to a new signature.
-func (p *pipeline) untidy(f wasm.FuncIdx) bool {
-	isNew := func(f wasm.FuncIdx) bool { return !p.m.Funcs[f].Origin.Known }
-	return isNew(f) || p.ssa.Tied(f) || slices.ContainsFunc(p.ssa.Calls(f), func(call ir.CallSite) bool { return isNew(call.Callee) })
 }
 
 // measureHeights puts each function above its callees, but for the calls that close a cycle.

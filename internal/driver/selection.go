@@ -1,4 +1,4 @@
-package wopt
+package driver
 
 import (
 	"strconv"
@@ -11,7 +11,15 @@ import (
 // selection says which functions of the input an option chose.
 type selection []bool
 
-func (s selection) has(f wasm.FuncIdx) bool { return int(f) < len(s) && s[f] }
+func (s selection) has(origin wasm.FuncOrigin) bool {
+	return origin.Known && int(origin.Index) < len(s) && s[origin.Index]
+}
+
+func (s selection) add(origin wasm.FuncOrigin) {
+	if origin.Known && int(origin.Index) < len(s) {
+		s[origin.Index] = true
+	}
+}
 
 // selectFuncs returns the functions of m that one of the patterns names.
 func selectFuncs(m *wasm.Module, patterns ...string) selection {
@@ -46,24 +54,21 @@ func parseRange(s string) (first, last uint64, ok bool) {
 	return first, last, errFirst == nil && errLast == nil
 }
 
-// skipped returns the test for Options.Skip, or nil if nothing is skipped.
-func (o *Options) skipped(m *wasm.Module) func(pass string, f wasm.FuncIdx) bool {
+// skipped returns, by pass, the functions that Options.Skip keeps from it.
+func (o *Options) skipped(m *wasm.Module) map[string]selection {
 	patterns := map[string][]string{}
 	for _, entry := range o.Skip {
 		if name, funcs, some := strings.Cut(entry, "@"); some {
 			patterns[name] = append(patterns[name], funcs)
-		} else if name == ssaStage {
+		} else if name == SSAStage {
 			patterns[name] = append(patterns[name], "*")
 		}
-	}
-	if len(patterns) == 0 {
-		return nil
 	}
 	chosen := map[string]selection{}
 	for name, funcs := range patterns {
 		chosen[name] = selectFuncs(m, funcs...)
 	}
-	return func(pass string, f wasm.FuncIdx) bool { return chosen[pass].has(f) }
+	return chosen
 }
 
 // pinned returns the test for Options.NoInline and NoInlineAbove, or nil if
@@ -79,5 +84,5 @@ func (o *Options) pinned(m *wasm.Module) func(fn *wasm.Func) bool {
 			chosen[f] = chosen[f] || len(code.Instrs)-1 > o.NoInlineAbove
 		}
 	}
-	return func(fn *wasm.Func) bool { return fn.Origin.Known && chosen.has(fn.Origin.Index) }
+	return func(fn *wasm.Func) bool { return chosen.has(fn.Origin) }
 }

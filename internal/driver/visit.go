@@ -1,10 +1,8 @@
-package wopt
+package driver
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"wopt/internal/display"
@@ -38,7 +36,7 @@ type visitor struct {
 	worker  *pass.Worker
 	largest int // the bytes of the largest function that the storage has held
 
-	stage string // in hand
+	stage string // the current one
 	since time.Time
 	spent passTimes
 }
@@ -70,12 +68,20 @@ func (v *visitor) begin(stage string) {
 
 func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) error {
 	if usual := v.worker.Settings; usual.Profile.HoldsHot(&p.m.Funcs[index]) {
-		v.worker.Settings = p.hot
+		v.worker.Settings = &p.hot
 		defer func() { v.worker.Settings = usual }()
 	}
 	v.expect(p.size(index))
 	v.storage = pass.Scratch[storage](v.worker)
 	err := blame("", func() error { return v.rewrite(p, r, index, o) })
+	if fault, ok := errors.AsType[*Fault](err); ok && (fault.Message == ir.ErrTooLarge.Error() || fault.Message == lower.ErrTooManyLocals.Error()) {
+		// The function stays as it was before this round. The passes' storage may be in any state.
+		*o, err = outcome{tooLarge: true, log: o.log}, nil
+		if r.lowers && p.lifted && !p.ssa.Tied(index) {
+			o.lowered = v.inputBody(p, index)
+		}
+		v.worker.DropScratch()
+	}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		fault.Pass = v.stage
 		if origin := p.m.Funcs[index].Origin; origin.Known {
@@ -118,7 +124,8 @@ func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) 
 func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) error {
 	f := &v.f
 	for _, step := range steps {
-		if p.skips(step.Name, f.Index()) && !r.inspects {
+		origin := p.m.Funcs[f.Index()].Origin
+		if (p.skips[step.Name].has(origin) || p.held.has(origin) && !p.isPlugin(step)) && !r.inspects {
 			continue
 		}
 		v.begin(step.Name)
@@ -127,7 +134,9 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 		if f.Edits() == before && !r.inspects {
 			continue
 		}
-		f.RemoveUnreachable()
+		if f.RemoveUnreachable(); p.required && p.isPlugin(step) {
+			f.Tie() // the input body lacks the edit
+		}
 		if err := v.inspect(p, o); err != nil {
 			return err
 		}
@@ -138,24 +147,19 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 	return nil
 }
 
-func (p *pipeline) skips(name string, index wasm.FuncIdx) bool {
-	origin := &p.m.Funcs[index].Origin
-	return p.skip != nil && origin.Known && p.skip(name, origin.Index)
-}
-
-// inspect dumps and verifies the function in hand, as the options ask.
+// inspect dumps and verifies the current function, as the options ask.
 func (v *visitor) inspect(p *pipeline, o *outcome) error {
-	if origin := &p.m.Funcs[v.f.Index()].Origin; p.dumpFunc != nil && origin.Known && p.dumpFunc(origin.Index) {
-		o.log += fmt.Sprintf("; %s, after %s\n%s\n", p.describe(v.f.Index()), v.stage, &v.f)
+	if fn := &p.m.Funcs[v.f.Index()]; p.dumps.has(fn.Origin) {
+		o.log += fmt.Sprintf("; %s, after %s\n%s\n", describe(fn), v.stage, &v.f)
 	}
-	if p.verify {
+	if p.verifies() {
 		return v.f.Verify()
 	}
 	return nil
 }
 
-func (p *pipeline) describe(index wasm.FuncIdx) string {
-	fn, text := &p.m.Funcs[index], "a new function"
+func describe(fn *wasm.Func) string {
+	text := "a new function"
 	if fn.Origin.Known {
 		text = fmt.Sprint("function ", fn.Origin.Index)
 	}
@@ -163,53 +167,4 @@ func (p *pipeline) describe(index wasm.FuncIdx) string {
 		text += " (" + display.Text(fn.Name) + ")"
 	}
 	return text
-}
-
-// lower lowers the function in hand, or keeps the body that it came from if that is shorter.
-func (v *visitor) lower(p *pipeline, o *outcome) error {
-	index, level := v.f.Index(), v.worker.Level
-	input := p.m.Funcs[index]
-	mayKeep := !v.f.Tied() && !input.Origin.Reshaped && input.Body != nil
-	output := input
-	err := v.lowerer.Lower(&v.f, &output, lower.Options{
-		ShareConstants: level.ForSize() && !v.worker.Compressed,
-		ShortConstants: level.ForSize(),
-		Profile:        v.worker.Profile,
-		ForSpeed:       level.ForSpeed(),
-		Thorough:       level.ForSize() && p.last,
-		KeepPositions:  v.worker.KeepPositions,
-	})
-	o.lowered = &output
-	wanted := p.skips(ssaStage, index) || errors.Is(err, lower.ErrTooManyLocals)
-	if !mayKeep || !wanted && (err != nil || p.forceRoundTrip || level.ForSpeed() || output.Size() <= leastSize(&input)) {
-		return err
-	}
-	if err := v.input.Decode(&input); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(v.input.Instrs, p.outdated) {
-		return err
-	}
-	v.input.Store(&input, v.worker.KeepPositions)
-	if wanted || input.Size() < output.Size() {
-		o.lowered, o.fellBack = &input, true
-	}
-	return nil
-}
-
-// leastSize guesses, without decoding it, how short fn could be in its shortest encoding.
-func leastSize(fn *wasm.Func) int {
-	// Linkers pad numbers to five bytes, but that makes at most a quarter of a body.
-	if paddedEnd := []byte{0x80, 0}; bytes.Contains(fn.Body, paddedEnd) {
-		return fn.Size() * 3 / 4
-	}
-	return fn.Size()
-}
-
-// outdated reports whether in, from a body as it was before lifting, no longer fits the module.
-func (p *pipeline) outdated(in wasm.Instr) bool {
-	if in.Op.Info().Imm == wasm.ImmFunc {
-		return p.m.Funcs[in.Func()].Origin.Reshaped
-	}
-	return in.Op == wasm.Try && p.toExnref
 }

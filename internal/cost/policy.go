@@ -1,0 +1,98 @@
+// Package cost is the optimizer's cost model. A Policy says what a level wants,
+// Frequencies says how often code runs, and bytecost says how large it is.
+//
+// Time is counted in calls: one unit is what a call and its return take. Guessed
+// frequencies err most at their extremes, so they are damped: by a square root
+// within a function, and by a fourth root, called heat, across the module.
+package cost
+
+import (
+	"cmp"
+	"math"
+
+	"wopt/passes/pass"
+)
+
+// Policy is what a level trades for what. Passes ask it, and never test the level.
+type Policy struct {
+	// Interprocedural is off where compile time comes first.
+	Interprocedural bool
+	// Speed spends bytes to save time. Size puts bytes first, and Smallest does so even in loops.
+	Speed, Size, Smallest bool
+	// Compressed counts bytes after compression, where repeated code is nearly free.
+	Compressed bool
+
+	// bytesForTime is the bytes spent to save a unit of time in code that runs once.
+	bytesForTime float64
+	// timeForBytes is the bytes that must be saved to add a unit of time in code of average heat.
+	timeForBytes float32
+	// MaxSoleCallee is the largest function, in bytes, that is inlined at its only call.
+	// A larger one saves next to nothing, and engines allocate its registers better apart.
+	MaxSoleCallee int
+	// Speculation is the cycles that may be spent on both arms of a branch to remove it.
+	Speculation int
+	// BulkStores is the most stores that replace a memory.copy or memory.fill, which engines make a call.
+	BulkStores uint64
+}
+
+var policies = [...]Policy{
+	pass.O0: {MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
+	pass.O1: {MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
+	pass.O2: {Interprocedural: true, MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
+	pass.O3: {Interprocedural: true, Speed: true, bytesForTime: 8, MaxSoleCallee: 300, Speculation: 4, BulkStores: 8},
+	pass.Os: {Interprocedural: true, Size: true, timeForBytes: 48, MaxSoleCallee: math.MaxInt, Speculation: 4, BulkStores: 1},
+	pass.Oz: {Interprocedural: true, Size: true, Smallest: true, timeForBytes: 16, MaxSoleCallee: math.MaxInt, Speculation: 12, BulkStores: 1},
+}
+
+// For returns the policy of the settings. Under a profile, a worker's are those of its current function.
+func For(s *pass.Settings) Policy {
+	p := policies[s.Level]
+	if s.Level == pass.O4 {
+		p = policies[pass.O3]
+	}
+	if p.Compressed = s.Compressed; p.Compressed {
+		p.MaxSoleCallee = 100 // a larger one compresses better whole, beside functions like it
+	}
+	return p
+}
+
+// Guided returns the levels that stand for level under a profile: that of the
+// functions with hot code, and that of all else.
+func Guided(level pass.Level) (hot, cold pass.Level) {
+	switch level {
+	case pass.Oz:
+		return pass.Os, pass.Oz
+	case pass.Os:
+		return pass.O3, pass.Oz
+	}
+	return pass.O3, pass.O2
+}
+
+// The time of what passes add and remove, in calls.
+const (
+	Call      = 1
+	Test      = 1        // a comparison and its branch
+	TableJump = 10       // an indirect jump, which is often mispredicted
+	Select    = 0.5      // over plain arithmetic
+	Read      = 1.0 / 16 // of a global or a parameter, over a constant
+)
+
+// Worth returns the bytes that the level spends to save time in code of the given frequency.
+func (p Policy) Worth(time, frequency float64) int {
+	return int(p.bytesForTime * time * math.Sqrt(frequency))
+}
+
+// Price returns the bytes that the level must save to add time, which is already weighted by heat.
+func (p Policy) Price(time float32) float32 {
+	return float32(cmp.Or(p.timeForBytes, policies[pass.Os].timeForBytes) * time)
+}
+
+// Outlines reports whether code and constants are shared through new functions and globals.
+func (p Policy) Outlines() bool { return p.Size && !p.Compressed }
+
+// RecursiveFrame returns the values to which the frame of a recursive function may grow
+// from the given number. It is paid for at every level of the recursion, so half as much again.
+func RecursiveFrame(values int) int {
+	const overhead = 4 // an engine's fixed share of each frame
+	return values + (values+overhead)/2
+}

@@ -1,0 +1,82 @@
+// Package driver runs the optimizer: it plans the passes, lifts and lowers the
+// module as they need, and sees that the output is valid and within its limits.
+package driver
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"wopt/internal/debuginfo/sourcemap"
+	"wopt/internal/format/input"
+	"wopt/internal/format/profiledata"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// Options mirrors wopt.Options, which documents and checks the fields.
+type Options struct {
+	Level                         pass.Level
+	Compressed, KeepNames         bool
+	Profile, SourceMap            []byte
+	SourceMapURL                  string
+	Passes, Skip, NoInline, Strip []string
+	Plugins                       []Plugin
+	NoInlineAbove, Workers        int
+	Allow, Lower                  wasm.Features
+	Limits                        pass.Limits
+	Progress                      func(step string, done, total int)
+	VerifyIR, Explain             bool
+	Dump                          string
+	Log                           io.Writer
+}
+
+// Result mirrors wopt.Result.
+type Result struct {
+	Output, SourceMap []byte
+	Modules           []Module
+	Notes             []string
+	Times             passTimes
+	Counts            map[string]int
+}
+
+// Module mirrors wopt.ModuleResult.
+type Module struct {
+	Input, Output []byte
+	Module        *wasm.Module
+	Features      wasm.Features
+	Fallbacks     int
+}
+
+// run is one call of Run.
+type run struct {
+	*Options
+	ctx       context.Context
+	result    *Result
+	profile   *profiledata.File // or nil
+	locations *sourcemap.Map    // or nil
+	dumped    bool              // Options.Dump has matched a function
+}
+
+// Run optimizes a module or a component in the binary format.
+func Run(ctx context.Context, binary []byte, o *Options) (_ *Result, err error) {
+	r := &run{ctx: ctx, Options: o, result: &Result{Counts: map[string]int{}}}
+	if err := r.readProfile(binary); err != nil {
+		return nil, err
+	}
+	if r.result.Output, err = input.RewriteModules(binary, r.module); err != nil {
+		return nil, err
+	}
+	if o.Dump != "" && !r.dumped {
+		r.note("no function matches " + o.Dump + ", so there is nothing to dump")
+	}
+	return r.result, nil
+}
+
+func (r *run) note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(r.result.Notes, note) {
+			r.result.Notes = append(r.result.Notes, note)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+
+	"wopt/internal/limit"
+	"wopt/internal/profile"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// maxAttempts bounds the runs of the pipeline on one module. Passes ask before
+// they grow something, so a second is needed only where an estimate was wrong.
+const maxAttempts = 3
+
+// caution is what earlier attempts have learned.
+type caution struct {
+	held   selection   // functions that wopt's own passes over SSA must leave alone
+	limits pass.Limits // what to tell the passes, in place of the true limits
+}
+
+// told returns the limits that the passes are told.
+func (p *pipeline) told() pass.Limits {
+	limits := maps.Clone(p.guard.Limits)
+	maps.Copy(limits, p.caution.limits)
+	return limits
+}
+
+// transformWithinLimits is transform, repeated while it takes the module past a limit. The second
+// attempt tells the passes half that limit, and the third also keeps the functions at fault from them.
+// It returns false if that does not help, and the input should stand.
+func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok bool, err error) {
+	caution := caution{held: make(selection, len(out.Module.Funcs)), limits: pass.Limits{}}
+	for attempt := 1; ; attempt++ {
+		p, err := r.transform(out, counts, caution)
+		if err != nil {
+			return false, err
+		}
+		var breaches []limit.Breach
+		if len(p.unlowered) == 0 {
+			breaches = p.guard.Breaches(p.m)
+		}
+		for _, origin := range p.unlowered {
+			caution.held.add(origin)
+		}
+		for _, b := range breaches {
+			if caution.limits[b.Limit] = b.Max / 2; b.Func != nil && attempt > 1 {
+				caution.held.add(b.Func.Origin)
+			}
+		}
+		if len(breaches)+len(p.unlowered) == 0 || attempt == maxAttempts {
+			r.record(out, p)
+			return r.settle(out, p, breaches)
+		}
+		if out.Module, err = wasm.Decode(out.Input); err == nil && r.locations != nil {
+			err = r.locations.Place(out.Module)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+}
+
+func (r *run) record(out *Module, p *pipeline) {
+	out.Fallbacks = p.fallbacks
+	r.result.Times.add(p.times...)
+	for name, n := range p.c.Counts() {
+		r.result.Counts[name] += n
+	}
+}
+
+// settle decides what becomes of a last attempt that is still past a limit.
+func (r *run) settle(out *Module, p *pipeline, breaches []limit.Breach) (ok bool, err error) {
+	mustChange := r.mustChange(out.Features)
+	if missed := cmp.Or(p.missed, p.unloweredName); mustChange && missed != "" {
+		return false, OptionError(missed + " is too large for SSA form, so a plugin or a translation to exnref cannot be applied to it")
+	}
+	if len(p.unlowered) > 0 {
+		r.note("the code stays as it was, since " + p.unloweredName + " is too large for SSA form")
+		return false, nil
+	}
+	if err := r.refuse(breaches); err != nil || len(breaches) == 0 {
+		return true, err
+	}
+	if mustChange {
+		r.note("some hosts that take the input will refuse the output: " + explain(breaches[0]))
+	} else {
+		r.note("the code stays as it was, since some hosts would refuse the output: " + explain(breaches[0]) + "; --limit lifts that")
+	}
+	return mustChange, nil
+}
+
+// refuse returns an error if one of the breaches rules out any output.
+func (r *run) refuse(breaches []limit.Breach) error {
+	for _, b := range breaches {
+		if b.User {
+			return LimitError(explain(b))
+		}
+		if b.Web {
+			return &Fault{Pass: "the output's validation", Message: "browsers would refuse it: " + explain(b)}
+		}
+	}
+	return nil
+}
+
+func explain(b limit.Breach) string {
+	subject := "the module"
+	if b.Func != nil {
+		subject = describe(b.Func)
+	}
+	return fmt.Sprintf("%s has %v=%d, and the limit is %d", subject, b.Limit, b.Value, b.Max)
+}
