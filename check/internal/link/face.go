@@ -51,7 +51,8 @@ func faceOf(m *wasm.Module) *face {
 }
 
 // bindings says, for each export, which object it is: an import, the same as
-// an earlier export, or one of its own.
+// an earlier export, or one of its own. Each import of a JavaScript function
+// makes a new Wasm function, so there a name does not settle which it is.
 func (f *face) bindings() []string {
 	type object struct {
 		kind  wasm.ExternKind
@@ -67,9 +68,11 @@ func (f *face) bindings() []string {
 		if p.kind == wasm.ExternGlobal && !f.m.Globals[p.index].Mutable {
 			continue // only its value shows
 		}
-		if name, ok := named[object{p.kind, p.index}]; ok {
+		name, known := named[object{p.kind, p.index}]
+		if known {
 			bindings[i] = name
-		} else {
+		}
+		if !known || p.kind == wasm.ExternFunc {
 			named[object{p.kind, p.index}] = fmt.Sprintf("the same object as the export %q", p.name)
 		}
 	}

@@ -59,7 +59,7 @@ type snapshot struct {
 	boot    Boot
 	result  Result
 	globals []byte
-	escaped int
+	met     int // functions that the host has met
 }
 
 // Boot says how to instantiate.

@@ -68,7 +68,7 @@ func (m *Machine) takeSnapshot() {
 	for _, memory := range m.memories {
 		memory.takeSnapshot()
 	}
-	m.booted.globals, m.booted.escaped, m.unsound = slices.Clone(m.globalArea()), len(m.names.escaped), false
+	m.booted.globals, m.booted.met, m.unsound = slices.Clone(m.globalArea()), len(m.names.met), false
 	m.setFlag(harness.Unrestorable, 0)
 }
 
@@ -84,7 +84,7 @@ func (m *Machine) restore() bool {
 		return false
 	}
 	m.instance.Write(0, m.Layout.Globals, m.booted.globals)
-	m.names.forget(m.booted.escaped)
+	m.names.forget(m.booted.met)
 	m.visibility = link.Exported
 	return true
 }

@@ -74,18 +74,17 @@ func (m *Machine) noteObject(id uint64) { m.unsound = m.unsound || id >= 1<<32 }
 
 // funcNames names functions by how the host first met them, which is the same on both sides.
 type funcNames struct {
-	source  *wasm.Module
+	side    *link.Side
 	hashes  []uint64 // by function; zero if it has no name
 	texts   map[uint64]string
-	escaped []wasm.FuncIdx // those met at run time
+	copies  map[string]int // by key, how many imports have a name
+	met     []wasm.FuncIdx // at run time
+	escaped []wasm.FuncIdx // those of met that the module defines
 }
 
 func (m *Machine) nameFuncs() {
 	n := &m.names
-	*n = funcNames{source: m.Side.Module, hashes: make([]uint64, len(m.Side.Module.Funcs)), texts: map[uint64]string{0: "null"}}
-	for f, key := range m.Side.ImportKeys {
-		n.give(wasm.FuncIdx(f), "the import "+key)
-	}
+	*n = funcNames{side: m.Side, hashes: make([]uint64, len(m.Side.Module.Funcs)), texts: map[uint64]string{0: "null"}, copies: map[string]int{}}
 	for _, item := range m.Side.Funcs {
 		n.give(wasm.FuncIdx(item.Index), fmt.Sprintf("the export %q", item.Name))
 	}
@@ -103,13 +102,28 @@ func (n *funcNames) give(f wasm.FuncIdx, text string) {
 	if n.hashes[f] != 0 {
 		return
 	}
-	hash := seeded.Hash(text)
-	for _, list := range [][]wasm.ValType{n.source.FuncType(f).Params, {0}, n.source.FuncType(f).Results} {
+	if n.isImport(f) {
+		text = n.importName(f)
+	}
+	hash, t := seeded.Hash(text), n.side.Module.FuncType(f)
+	for _, list := range [][]wasm.ValType{t.Params, {0}, t.Results} {
 		for _, t := range list {
 			hash = seeded.Mix(hash, uint64(t&0xff))
 		}
 	}
 	n.hashes[f], n.texts[hash|1] = hash|1, text
+}
+
+func (n *funcNames) isImport(f wasm.FuncIdx) bool { return int(f) < len(n.side.ImportKeys) }
+
+// importName counts imports of one name and type in the order that the host
+// meets them, since a JavaScript host can tell them apart.
+func (n *funcNames) importName(f wasm.FuncIdx) string {
+	key := n.side.ImportKeys[f]
+	if n.copies[key]++; n.copies[key] == 1 {
+		return "the import " + key
+	}
+	return fmt.Sprintf("import %d of %s", n.copies[key], key)
 }
 
 // function returns the guest's function that an engine's id stands for, if it is one.
@@ -125,18 +139,24 @@ func (n *funcNames) hash(id uint64) uint64 {
 	}
 	if n.hashes[f] == 0 {
 		n.give(f, fmt.Sprintf("escaped function %d", len(n.escaped)))
-		n.escaped = append(n.escaped, f)
+		if n.met = append(n.met, f); !n.isImport(f) {
+			n.escaped = append(n.escaped, f)
+		}
 	}
 	return n.hashes[f]
 }
 
 // forget keeps only the first few names given at run time.
 func (n *funcNames) forget(keep int) {
-	for _, f := range n.escaped[keep:] {
-		n.hashes[f] = 0
+	for _, f := range n.met[keep:] {
+		if n.hashes[f] = 0; n.isImport(f) {
+			n.copies[n.side.ImportKeys[f]]--
+		} else {
+			n.escaped = n.escaped[:len(n.escaped)-1]
+		}
 	}
-	n.escaped = n.escaped[:keep]
+	n.met = n.met[:keep]
 }
 
-// NumEscaped returns how many functions the guest has handed to the host at run time.
+// NumEscaped returns how many of its own functions the guest has handed to the host at run time.
 func (m *Machine) NumEscaped() int { return len(m.names.escaped) }
