@@ -65,10 +65,7 @@ var errFound = errors.New("found a difference")
 func (s *session) run() (err error) {
 	pair, mismatch := link.Match(s.a, s.b, !s.Optimized)
 	if s.pair = pair; mismatch != nil {
-		s.report.Difference = &Difference{
-			Kind: InInterface, Where: mismatch.Where, A: mismatch.A, B: mismatch.B, Repeat: &Scenario{Version: ScenarioVersion},
-		}
-		return errFound
+		return s.differInInterface(mismatch.Where, mismatch.A, mismatch.B)
 	}
 	if s.world, err = s.WASI.world(); err != nil {
 		return err
@@ -76,7 +73,7 @@ func (s *session) run() (err error) {
 	if err := s.checkFeatures(); err != nil {
 		return err
 	}
-	stages := []func() error{s.runScenario}
+	stages := []func() error{s.compareLoading, s.runScenario}
 	if s.Calls >= 0 {
 		stages = append(stages, s.runCommand, s.exploreExports)
 	}
@@ -89,6 +86,12 @@ func (s *session) run() (err error) {
 		}
 	}
 	return nil
+}
+
+// differInInterface reports a difference that shows without a call.
+func (s *session) differInInterface(where, a, b string) error {
+	s.report.Difference = &Difference{Kind: InInterface, Where: where, A: a, B: b, Repeat: &Scenario{Version: ScenarioVersion}}
+	return errFound
 }
 
 func (s *session) checkFeatures() error {

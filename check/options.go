@@ -23,7 +23,8 @@ type Options struct {
 	// Scenario holds runs to make before any generated ones. It may be nil.
 	Scenario *Scenario
 	// Optimized says that the second module was made from the first, and so may
-	// use less stack, and may add no import. Deep implies it.
+	// use less stack, may add no import, and must compile under wazero if the
+	// first does. Deep implies it.
 	Optimized bool
 	// Progress, if not nil, is told now and then how far a stage has come.
 	Progress func(stage string, done, total int)

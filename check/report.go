@@ -90,7 +90,7 @@ type DifferenceKind uint8
 
 // The kinds of difference.
 const (
-	InInterface   DifferenceKind = iota // imports, exports, their types or what they are bound to
+	InInterface   DifferenceKind = iota // imports, exports, their types, what they are bound to, or whether the module loads
 	InOutcome                           // results, exceptions, traps or the exit code
 	InHostCall                          // the order or the arguments of calls to imports
 	InState                             // a memory, table or global

@@ -91,6 +91,18 @@ func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (_ Prog
 	return p, nil
 }
 
+// WazeroRefusal returns why wazero's interpreter or its compiler cannot take a module, or nil.
+func WazeroRefusal(ctx context.Context, binary []byte) error {
+	for _, interpreted := range []bool{true, false} {
+		p, err := CompileWazero(ctx, binary, interpreted)
+		if err != nil {
+			return err
+		}
+		p.Close()
+	}
+	return nil
+}
+
 func (p *wazeroProgram) defineHost() error {
 	builder := p.runtime.NewHostModuleBuilder("host")
 	define := func(name string, f func(stack []uint64), param api.ValueType, results ...api.ValueType) {

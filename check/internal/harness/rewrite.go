@@ -221,7 +221,7 @@ func (r *rewriter) instruction(i int, in wasm.Instr) {
 		r.emit(in)
 	case in.Op == wasm.Throw:
 		r.throw(in.Tag())
-	case in.Op == wasm.SelectT && in.ValType().IsRef() && r.ForWazero:
+	case selectsReference(in) && r.ForWazero:
 		r.viaHelper(in.Unplaced(), (*body).choose)
 	case info.Effects&(wasm.AnyWrite|wasm.TrapTableBounds) != 0:
 		r.stateAccess(in)

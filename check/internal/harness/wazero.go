@@ -10,6 +10,23 @@ import (
 // has no default inside a try_table, or a select of most references. Its
 // interpreter throws half of a vector, and frees an exception that is still held.
 
+// MayTripWazero reports whether m has code that wazero may refuse, and that its copy would not have.
+func MayTripWazero(m *wasm.Module) bool {
+	var code wasm.Code
+	for i := range m.Funcs {
+		fn := &m.Funcs[i]
+		if slices.ContainsFunc(fn.Locals, func(run wasm.LocalRun) bool { return !run.Type.Defaultable() }) {
+			return true
+		}
+		if code.Decode(fn) == nil && slices.ContainsFunc(code.Instrs, selectsReference) {
+			return true
+		}
+	}
+	return false
+}
+
+func selectsReference(in wasm.Instr) bool { return in.Op == wasm.SelectT && in.ValType().IsRef() }
+
 // relaxLocals makes the locals of f nullable.
 func (r *rewriter) relaxLocals(f wasm.FuncIdx) {
 	r.relaxed = nil
