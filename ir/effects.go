@@ -33,6 +33,10 @@ func (f *Func) unguardedEffects(v Value) wasm.Effects {
 		if !f.module.Globals[x.Global()].Mutable {
 			return 0
 		}
+	case wasm.MemorySize, wasm.MemoryGrow:
+		if f.module.Memories[x.Memory()].Limits.Shared {
+			return info.Effects | wasm.Synchronizes // both are sequentially consistent
+		}
 	}
 	switch {
 	case info.Effects&wasm.AnyTrap == wasm.TrapMemoryBounds && info.Width != 0:

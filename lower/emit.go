@@ -273,7 +273,7 @@ func (e *emitter) declareLocals(fn *wasm.Func) {
 	for _, c := range e.colors {
 		e.types[c.index] = c.typ
 	}
-	relaxUnsetLocals(&e.code, e.types, e.numParams)
+	relaxUnsetLocals(&e.code, e.types, e.numParams, e.f.Module().Features)
 	fn.Locals = nil
 	for _, t := range e.types[e.numParams:] {
 		if len(fn.Locals) == 0 || dense.Last(fn.Locals).Type != t {

@@ -10,11 +10,17 @@ import (
 // relaxUnsetLocals makes nullable each declared local that validation would not
 // see set before it is read, and restores its type at each read. Validation
 // forgets a set at the end of its scope, so dominance is not enough.
-func relaxUnsetLocals(code *wasm.Code, types []wasm.ValType, numParams int) {
+func relaxUnsetLocals(code *wasm.Code, types []wasm.ValType, numParams int, features wasm.Features) {
 	if !slices.ContainsFunc(types[numParams:], func(t wasm.ValType) bool { return !t.Defaultable() }) {
 		return
 	}
 	unset := findUnsetReads(code, types, numParams)
+	// wazero 1.12, which runs no GC code, loses track of such locals after a try_table.
+	if !features.Has(wasm.FeatureGC) && slices.ContainsFunc(code.Instrs, func(in wasm.Instr) bool { return in.Op == wasm.TryTable }) {
+		for i := numParams; i < len(types); i++ {
+			unset[i] = !types[i].Defaultable()
+		}
+	}
 	instrs := make([]wasm.Instr, 0, len(code.Instrs))
 	for _, in := range code.Instrs {
 		instrs = append(instrs, in)

@@ -39,13 +39,11 @@ var phases = []phase{
 	}},
 	{"forward again", func(p cost.Policy) bool { return p.Interprocedural && !p.Size }, []Pass{cleanupPass, forwardPass}},
 	{"simplify values", interprocedural, []Pass{narrowPass.alone(), selectsPass.alone(), sccpPass}},
-	{"speed1", forSpeed, []Pass{dividePass, resumePass}},
+	{"skip resume tables", forSpeed, []Pass{resumePass}},
 	{"merge tails", interprocedural, []Pass{tailsPass.then(cleanupPass), returnsPass.then(cleanupPass)}},
 	{"merge more tails", forSize, []Pass{tailsPass.then(cleanupPass)}},
 	{"sink", smallest, []Pass{sinkPass}},
-	{"speed2", forSpeed, []Pass{unrollPass}},
 	{"prepare for stack code", always, []Pass{rereadPass, recomputePass, shortenPass}},
-	{"speed3", forSpeed, []Pass{boundsPass}},
 
 	// The driver lowers to stack code here.
 	{"fold identical code", always, []Pass{dedupPass}},

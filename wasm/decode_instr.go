@@ -23,8 +23,10 @@ func (r *reader) instr(in *Instr, c *Code) {
 	}
 	switch imm := opTable[in.Op].Imm; imm {
 	case ImmNone:
-	case ImmLabel, ImmLocal, ImmGlobal, ImmFunc, ImmTag, ImmType, ImmTable, ImmElem, ImmMemory, ImmData:
+	case ImmLabel, ImmLocal, ImmGlobal, ImmFunc, ImmTag, ImmType, ImmTable, ImmElem, ImmData:
 		in.A = r.u32()
+	case ImmMemory:
+		in.A = r.index(MemorySpace)
 	case ImmI32:
 		in.Bits = uint64(uint32(r.signed(32)))
 	case ImmI64:
@@ -40,10 +42,12 @@ func (r *reader) instr(in *Instr, c *Code) {
 
 func (r *reader) rareImmediates(imm ImmKind, in *Instr, c *Code) {
 	switch imm {
-	case ImmTypeTable, ImmTypeField, ImmTypeCount, ImmTypeData, ImmTypeElem, ImmTypeType, ImmTableTable, ImmMemoryMemory:
+	case ImmTypeField, ImmTypeCount, ImmTypeData, ImmTypeElem, ImmTypeType:
 		in.A, in.B = r.u32(), r.u32()
+	case ImmTypeTable, ImmTableTable, ImmMemoryMemory:
+		in.A, in.B = r.index(immSpaces[imm][0]), r.index(immSpaces[imm][1])
 	case ImmTableElem, ImmMemoryData:
-		in.B, in.A = r.u32(), r.u32()
+		in.B, in.A = r.u32(), r.index(immSpaces[imm][0])
 	case ImmTryTable:
 		in.Bits = uint64(r.blockType())
 		r.catches(in, c)
@@ -112,6 +116,15 @@ func (r *reader) typeImmediate(in *Instr) ValType {
 	return r.valType()
 }
 
+// index reads an index of s. Until a module could have several tables or
+// memories, theirs was a single zero byte, so older engines refuse a padded one.
+func (r *reader) index(s Space) uint32 {
+	if r.peek() != 0 {
+		r.needs |= featureIf(s == TableSpace, FeatureReferenceTypes) | featureIf(s == MemorySpace, FeatureMultiMemory)
+	}
+	return r.u32()
+}
+
 func (r *reader) memArg(in *Instr) {
 	start := r.pos
 	flags := r.u32()
@@ -119,7 +132,7 @@ func (r *reader) memArg(in *Instr) {
 		if flags >= 2*memArgHasMemory {
 			r.malformed(start, "malformed memop flags %#x", flags)
 		}
-		in.A = r.u32()
+		in.A, r.needs = r.u32(), r.needs|FeatureMultiMemory
 	}
 	in.Align = uint8(flags % memArgHasMemory)
 	in.Bits = r.unsigned(64)

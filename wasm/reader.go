@@ -13,6 +13,8 @@ type reader struct {
 	pos  int
 	base int // offset of buf in the file
 	err  *Error
+	// needs holds the features that an encoding took, beyond what its instruction does.
+	needs Features
 }
 
 func (r *reader) more() bool  { return r.pos < len(r.buf) }

@@ -20,7 +20,7 @@ func (v *validator) checkBody(fn *Func) {
 			v.step()
 		}
 	}
-	if v.err == nil && r.more() {
+	if v.features |= r.needs; v.err == nil && r.more() {
 		r.malformed(r.pos, "section size mismatch: %d bytes follow the function's final end", len(r.buf)-r.pos)
 		v.err = r.err
 	}

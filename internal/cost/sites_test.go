@@ -40,7 +40,7 @@ func TestSites(t *testing.T) {
 		(block (br_if 0 (local.get 0)) (drop (i64.const 6)) return)
 		(drop (i64.const 7)) unreachable))`)
 	for mark, want := range map[uint64]cost.Site{
-		1: {}, 2: {Frequency: 1}, 3: {Frequency: 0.5}, 4: {Frequency: cost.Trips, InLoop: true}, 5: {Frequency: cost.Trips * cost.Trips, InLoop: true, Tight: true}, 6: {Frequency: 1}, 7: {},
+		1: {}, 2: {Frequency: 1}, 3: {Frequency: 0.5}, 4: {Frequency: cost.Trips, InLoop: true}, 5: {Frequency: cost.Trips * cost.Trips, InLoop: true, Tight: true}, 6: {Frequency: 0.5}, 7: {},
 	} {
 		if sites[mark] != want {
 			t.Errorf("mark %d is %+v, want %+v", mark, sites[mark], want)

@@ -10,10 +10,22 @@ import (
 )
 
 // Weight turns the frequencies within a function into heat on the module's scale, where the average is one.
-type Weight float32
+type Weight struct {
+	// Scale is the heat of a site that runs once in each call.
+	Scale float32
+	// once says that no loop, recursion or table leads to the function.
+	once bool
+}
 
-// Heat returns the heat of a site of the function.
-func (w Weight) Heat(s Site) float32 { return float32(float32(w) * heat(s.Frequency)) }
+// Heat returns the heat of a site of the function. What runs once in a call from
+// the host is dwarfed by that call, so it counts for little even if nothing is hotter.
+func (w Weight) Heat(s Site) float32 {
+	const hostCall = 8 // in calls within the module
+	if w.once && !s.InLoop {
+		return w.Scale * heat(s.Frequency) / hostCall
+	}
+	return float32(w.Scale * heat(s.Frequency))
+}
 
 // heat is the fourth root of a frequency. Square roots, unlike math.Pow, give the same bits on every machine.
 func heat(frequency float32) float32 { return float32(math.Sqrt(math.Sqrt(float64(frequency)))) }
@@ -55,15 +67,13 @@ func Weigh(c *pass.Context, m *wasm.Module, visit func(f wasm.FuncIdx, code *was
 	var total, instrs float64
 	for f, depth := range graph.LoopDepths(m) {
 		if depth != callgraph.Unreached {
-			weights[f] = Weight(heat(float32(Calls(depth)) * (1 + fanIn[f])))
+			weights[f] = Weight{heat(float32(Calls(depth)) * (1 + fanIn[f])), depth == 0}
 		}
 		// The conversion keeps the product from being fused with the sum, as some machines would.
-		total, instrs = total+float64(float64(weights[f])*bodies[f].heat), instrs+float64(bodies[f].instrs)
+		total, instrs = total+float64(float64(weights[f].Scale)*bodies[f].heat), instrs+float64(bodies[f].instrs)
 	}
-	// Code that runs once per call from the host is cool, even in a module that has nothing hotter.
-	average := max(Weight(total/max(instrs, 1)), 2)
 	for f := range weights {
-		weights[f] /= average
+		weights[f].Scale /= float32(max(total/max(instrs, 1), 1))
 	}
 	return weights, nil
 }

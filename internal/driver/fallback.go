@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"slices"
 
 	"wopt/internal/cost"
@@ -47,9 +46,8 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 
 // leastSize guesses, without decoding it, how short fn could be in its shortest encoding.
 func leastSize(fn *wasm.Func) int {
-	// Linkers pad numbers to five bytes, but that makes at most a quarter of a body.
-	if paddedEnd := []byte{0x80, 0}; bytes.Contains(fn.Body, paddedEnd) {
-		return fn.Size() * 3 / 4
+	if isPadded(fn) {
+		return fn.Size() * 3 / 4 // padding makes at most a quarter of a body
 	}
 	return fn.Size()
 }

@@ -37,7 +37,7 @@ func (r *run) module(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	out := Module{Input: data, Module: m, Features: features}
-	if r.copiesCode(features) {
+	if r.copiesCode(data, features) {
 		if err := r.refuse(limit.NewGuard(m, r.Limits).Breaches(m)); err != nil {
 			return nil, err
 		}
@@ -65,8 +65,20 @@ func (r *run) module(data []byte) ([]byte, error) {
 }
 
 // copiesCode reports whether the code's bytes stay as they are.
-func (o *Options) copiesCode(used wasm.Features) bool {
-	return o.Level == pass.O0 && o.KeepNames && len(o.Passes) == 0 && o.Lower&used == 0
+func (r *run) copiesCode(data []byte, used wasm.Features) bool {
+	if r.Level != pass.O0 || !r.KeepNames || len(r.Passes) > 0 || r.Lower&used != 0 {
+		return false
+	}
+	if r.Lower == 0 {
+		return true
+	}
+	// A lowering is for an older engine, so a feature that only the encoding takes must go too.
+	m, err := wasm.Decode(data)
+	if err != nil || reencode(pass.NewContext(r.ctx, pass.Settings{}, 1), m, true) != nil {
+		return false
+	}
+	_, after, err := input.Module(m.Encode(wasm.EncodeOptions{}))
+	return err == nil && after == used
 }
 
 // copyCode only strips. DWARF counts from the code section, so it holds

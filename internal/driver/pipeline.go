@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"sync"
@@ -60,9 +61,6 @@ func (p *pipeline) run(steps []passes.Pass) (err error) {
 	for i := range p.m.Funcs {
 		p.largest = max(p.largest, len(p.m.Funcs[i].Body))
 	}
-	if p.Level == pass.O0 && len(p.Passes) == 0 {
-		err = stackcode.Edit(p.c, p.m, func(*pass.Worker, wasm.FuncIdx, *wasm.Code) bool { return true }) // the shortest encoding
-	}
 	lifts := slices.ContainsFunc(steps, overSSA)
 	for err == nil && len(steps) > 0 && len(p.unlowered) == 0 {
 		if !overSSA(steps[0]) {
@@ -75,11 +73,21 @@ func (p *pipeline) run(steps []passes.Pass) (err error) {
 	if err == nil && !lifts && (len(p.Passes) > 0 || p.toExnref) {
 		err = p.roundTrip(nil, true)
 	}
-	if err == nil && len(p.unlowered) == 0 {
-		p.m.DeclareFuncRefs()
+	if err != nil || len(p.unlowered) > 0 {
+		return err
 	}
-	return err
+	p.m.DeclareFuncRefs()
+	return reencode(p.c, p.m, p.Level == pass.O0 && len(p.Passes) == 0)
 }
+
+// reencode gives the shortest encoding to all bodies, or to those with padding, which older engines may refuse.
+func reencode(c *pass.Context, m *wasm.Module, all bool) error {
+	wanted := func(f wasm.FuncIdx) bool { return all || isPadded(&m.Funcs[f]) }
+	return stackcode.EditSome(c, m, wanted, func(*pass.Worker, wasm.FuncIdx, *wasm.Code) bool { return true })
+}
+
+// isPadded guesses, without decoding it, whether fn has numbers that a linker padded to five bytes.
+func isPadded(fn *wasm.Func) bool { return bytes.Contains(fn.Body, []byte{0x80, 0}) }
 
 func overSSA(step passes.Pass) bool { return step.Code == nil }
 

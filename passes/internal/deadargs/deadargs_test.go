@@ -21,6 +21,7 @@ func TestOriginAfterTwoRuns(t *testing.T) {
 		(func (export "e") (param i32) (result i32) (call $h (local.get 0) (i32.const 1000))))`)
 	m.Funcs[0].Origin = wasm.FuncOrigin{Known: true}
 	for range 2 {
+		m.CountCalls()
 		if err := deadargs.Run(pass.NewContext(t.Context(), pass.Settings{}, 2), m); err != nil {
 			t.Fatal(err)
 		}

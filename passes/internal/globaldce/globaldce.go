@@ -1,7 +1,7 @@
 // Package globaldce removes what a module does not use: functions, imports,
 // globals, tables, memories, tags, types and segments, and the entries of a
 // private table that no indirect call has the type to reach. It also leaves
-// one of each set of equal types and of equal imports.
+// one of each set of equal types, and of equal imports that are not exposed.
 package globaldce
 
 import (
@@ -110,9 +110,9 @@ func (k *marker) equalItems(s wasm.Space) func(index uint32) uint32 {
 	if s == wasm.TypeSpace {
 		return func(index uint32) uint32 { return uint32(k.types.Canonical(wasm.TypeIdx(index))) }
 	}
-	first := map[importKey]uint32{}
+	first, exposed := map[importKey]uint32{}, k.exposed(s)
 	return func(index uint32) uint32 {
-		if k.m.ImportOf(s, index) == nil || !k.live[s][index] {
+		if k.m.ImportOf(s, index) == nil || !k.live[s][index] || exposed[index] {
 			return index
 		}
 		key := k.importKey(s, index)
@@ -121,6 +121,21 @@ func (k *marker) equalItems(s wasm.Space) func(index uint32) uint32 {
 		}
 		return first[key]
 	}
+}
+
+// exposed marks the items of s whose identity the host can see. JavaScript makes
+// a new object for each import of one function or number, so those must stay apart.
+func (k *marker) exposed(s wasm.Space) []bool {
+	if s == wasm.FuncSpace {
+		return k.refs.Escaping(k.m)
+	}
+	exposed := make([]bool, len(k.live[s]))
+	for _, e := range k.m.Exports {
+		if e.Kind.Space() == s {
+			exposed[e.Index] = true
+		}
+	}
+	return exposed
 }
 
 type importKey struct {

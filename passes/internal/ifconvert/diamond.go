@@ -64,6 +64,12 @@ func (c *chooser) meetingType(to ir.Block, i int) wasm.ValType {
 	return c.f.Type(c.f.Params(to)[i])
 }
 
+// selectsReference reports whether every engine that runs the module takes a select of type t.
+// wazero 1.12, which runs no GC code, fails on any but funcref and externref.
+func (c *chooser) selectsReference(t wasm.ValType) bool {
+	return c.w.Features.Has(t.Features()) && (t == wasm.FuncRef || t == wasm.ExternRef || c.w.Features.Has(wasm.FeatureGC) && t.Heap() != wasm.HeapExn)
+}
+
 // selectPays allows one select, which takes a byte where an if takes three or four.
 // A second would need the condition in a local.
 func (c *chooser) selectPays(yes, no side) bool {
@@ -74,7 +80,7 @@ func (c *chooser) selectPays(yes, no side) bool {
 		}
 		selects++
 		t := c.meetingType(yes.to, i)
-		if t.IsRef() && (!c.w.Features.Has(wasm.FeatureReferenceTypes) || t.Heap() == wasm.HeapExn) {
+		if t.IsRef() && !c.selectsReference(t) {
 			return false
 		}
 		// A state that is about to be switched on is better left to threading.

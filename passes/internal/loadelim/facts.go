@@ -79,7 +79,7 @@ func (w *writes) add(more writes) {
 }
 
 func (t *tracker) writtenBy(v ir.Value) (w writes) {
-	const changes = wasm.WritesMemory | wasm.WritesGlobal | wasm.Synchronizes
+	const changes = wasm.WritesMemory | wasm.WritesGlobal | wasm.Synchronizes | wasm.ReadsMemorySize
 	if op := t.f.Op(v); op >= wasm.NumOps || op.Info().Effects&changes == 0 {
 		return w
 	}

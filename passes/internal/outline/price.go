@@ -33,7 +33,7 @@ func weightOf(policy cost.Policy, s *stream, places []place) cost.Weight {
 	for _, p := range places {
 		sum += s.price[p]
 	}
-	return cost.Weight(sum / policy.Price(1))
+	return cost.Weight{Scale: sum / policy.Price(1)}
 }
 
 // forbidShortRuns forbids the places of the function just scanned from which

@@ -48,13 +48,12 @@ func byUse(m *wasm.Module, s wasm.Space, uses []uint32) []uint32 {
 		n, _ := slices.BinarySearch(bounds(s), index+1)
 		return n
 	}
-	imports := m.NumImports(s)
+	imports := m.NumImports(s) // they keep their order, since some hosts link by position
 	order := make([]uint32, len(uses))
 	for i := range order {
 		order[i] = uint32(i)
 	}
 	mostUsed := func(a, b uint32) int { return cmp.Compare(uses[b], uses[a]) }
-	slices.SortStableFunc(order[:imports], mostUsed)
 	slices.SortStableFunc(order[imports:], mostUsed)
 	bands := make([]int, len(uses))
 	for rank, i := range order {
@@ -62,7 +61,6 @@ func byUse(m *wasm.Module, s wasm.Space, uses []uint32) []uint32 {
 	}
 	keepDependenciesFirst(m, s, bands)
 	inBands := func(a, b uint32) int { return cmp.Or(bands[a]-bands[b], cmp.Compare(a, b)) }
-	slices.SortFunc(order[:imports], inBands)
 	slices.SortFunc(order[imports:], inBands)
 
 	to, saved := make([]uint32, len(uses)), 0

@@ -82,7 +82,7 @@ func TestStaysWithinTheLimitOnSegments(t *testing.T) {
 		Memories: []wasm.Memory{{Limits: wasm.Limits{Min: 100}}}, Exports: []wasm.Export{{Name: "m", Kind: wasm.ExternMemory}},
 		Datas: []wasm.Data{{Offset: wasm.ConstExpr{wasm.ConstI32(0)}, Bytes: sparse}},
 	}
-	c := pass.NewContext(t.Context(), pass.Settings{}, 1)
+	c := pass.NewContext(t.Context(), pass.Settings{Limits: pass.Limits{pass.DataSegments: 100_000}}, 1)
 	if err := segments.Run(c, m); err != nil {
 		t.Fatal(err)
 	}

@@ -91,5 +91,5 @@ func (s *walker) dropOperands(v ir.Value, depth int) {
 // removable reports whether v is an instruction that goes once nothing uses it.
 func (s *walker) removable(v ir.Value) bool {
 	op := s.f.Op(v)
-	return op < wasm.NumOps && !ir.IsConstOp(op) && (op.Info().Effects&wasm.Observable == 0 || s.f.Effects(v)&wasm.Observable == 0)
+	return op < wasm.NumOps && !ir.IsConstOp(op) && (op.Info().Effects == 0 || s.f.Effects(v)&wasm.Observable == 0)
 }
