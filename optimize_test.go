@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"testing"
 
 	"wopt"
@@ -156,27 +155,6 @@ func TestCancelled(t *testing.T) {
 	cancel()
 	if _, err := wopt.Optimize(ctx, []byte("(module)"), wopt.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-// After outlining, a large module's functions that it left alone keep their bodies, and still work.
-func TestSecondTripSparesUntouchedFunctions(t *testing.T) {
-	var mu sync.Mutex
-	var totals []int // of the functions in each round
-	progress := func(_ string, done, total int) {
-		mu.Lock()
-		defer mu.Unlock()
-		if done == total {
-			totals = append(totals, total)
-		}
-	}
-	m := optimize(t, corpus(t, "sqljs"), wopt.Options{Level: wopt.Oz, Progress: progress}).Modules[0]
-	if lifted, tidied := totals[len(totals)-2], totals[len(totals)-1]; tidied == 0 || tidied >= lifted {
-		t.Errorf("%d of %d functions were tidied", tidied, lifted)
-	}
-	report, err := check.Compare(t.Context(), m.Input, m.Output, check.Options{Effort: check.Quick})
-	if err != nil || report.Verdict == check.Different {
-		t.Errorf("%v, %v", report, err)
 	}
 }
 

@@ -69,8 +69,8 @@ func TestProfileMakesHotCodeFastAndColdCodeSmall(t *testing.T) {
 	module := twoJobs(t)
 	for hot, cold := range map[string]string{"a": "b", "b": "a"} {
 		m := optimize(t, module, wopt.Options{Level: wopt.Os, Profile: profileOf(t, module, hot)}).Modules[0].Module
-		if ops := opsOf(t, m, hot); ops[wasm.Call] > 0 || ops[wasm.I32DivU] > 0 {
-			t.Errorf("the hot %s has %d calls and %d divisions", hot, ops[wasm.Call], ops[wasm.I32DivU])
+		if ops := opsOf(t, m, hot); ops[wasm.Call] > 0 || ops[wasm.I32Rotl] != 40 {
+			t.Errorf("the hot %s has %d calls, and %d of its 40 repeats", hot, ops[wasm.Call], ops[wasm.I32Rotl])
 		}
 		if ops := opsOf(t, m, cold); ops[wasm.I32Rotl] > 4 || ops[wasm.I64Popcnt] > 0 {
 			t.Errorf("the cold %s keeps %d repeats, and has %d copies of the helper", cold, ops[wasm.I32Rotl], ops[wasm.I64Popcnt])

@@ -144,7 +144,7 @@ func (s *Variables) atEnd(x Variable, b Block) Value {
 // needed. A back edge is ignored until its value is known, so a loop that
 // leaves the variable alone gets no parameter.
 func (s *Variables) propagate(x Variable) (again bool) {
-	const edgesPerArg = 32 // to look at an edge is far cheaper than to carry an argument through the pipeline
+	const edgesPerArg = 8 // to look at an edge is far cheaper than to carry an argument through the pipeline
 	f, edges := s.f, 0
 	defer func() { f.spend(edges / edgesPerArg) }()
 	for _, place := range s.live {

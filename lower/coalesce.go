@@ -24,7 +24,8 @@ type coalescer struct {
 	// isolated holds the parameters of pads that must have locals of their own.
 	isolated    []ir.Value
 	isolatesAll bool
-	storesZeros bool // in place of counting on a local's initial value
+	// sparing keeps copies on their edges, which takes more bytes and fewer locals.
+	sparing bool
 }
 
 // urgency orders pairs by how much a copy would cost, and how likely they are to fit.
@@ -40,7 +41,7 @@ const (
 	numUrgencies
 )
 
-func (a *allocator) reset() { a.isolated, a.isolatesAll, a.storesZeros = a.isolated[:0], false, false }
+func (a *allocator) reset() { a.isolated, a.isolatesAll, a.sparing = a.isolated[:0], false, false }
 
 // scanEdges records where edges leave, and their arguments as reads and as pairs.
 func (a *allocator) scanEdges() {

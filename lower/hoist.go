@@ -49,10 +49,10 @@ const maxGroupTries = 8
 // hoistTogether finds shared places for copies of one value to one class, and returns the copies left.
 func (a *allocator) hoistTogether(group []pair) []pair {
 	c := &a.classes[a.find(group[0].param)]
-	if c.apart {
+	if c.apart || a.staysOnEdge(group[0]) {
 		return group
 	}
-	if isZero(a.f, group[0].arg) && !c.param && !a.storesZeros {
+	if isZero(a.f, group[0].arg) && !c.param && !a.sparing {
 		before := len(group)
 		group = a.serve(group, ir.Entry, 0, 1)
 		c.zeroed = c.zeroed || len(group) < before
@@ -71,9 +71,12 @@ func (a *allocator) hoistTogether(group []pair) []pair {
 	return group
 }
 
+// staysOnEdge reports whether p must not be hoisted. A copy before a call has no other place.
+func (a *allocator) staysOnEdge(p pair) bool { return a.sparing && !a.f.IsPad(a.f.To(p.edge)) }
+
 func (a *allocator) hoistSingly(group []pair) {
 	for i, p := range group {
-		if top := a.branchPoint(a.f.From(p.edge)); a.f.TermOp(top) == wasm.Br || len(a.serveFrom(group[i:i+1], top, 1)) > 0 {
+		if top := a.branchPoint(a.f.From(p.edge)); a.f.TermOp(top) == wasm.Br || a.staysOnEdge(p) || len(a.serveFrom(group[i:i+1], top, 1)) > 0 {
 			a.onEdge.Add(p.edge, p)
 			a.left = append(a.left, p)
 		}

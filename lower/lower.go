@@ -59,9 +59,9 @@ func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
 	if err := l.attempt(f, fn, options); err != nil {
 		return err
 	}
-	// A variable that starts from its local's initial zero holds that local from the function's entry.
+	// A hoisted copy holds its local from there on: from the entry for a zero, and across all arms of a br_table.
 	if len(l.allocator.declared) > options.FewLocals {
-		l.allocator.storesZeros = true
+		l.allocator.sparing = true
 		return l.attempt(f, fn, options)
 	}
 	// A copy on a br_if's edge is often shorter in a block of its own, which structuring can make an arm.

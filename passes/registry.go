@@ -41,6 +41,13 @@ var (
 	_ = listed(Pass{Name: "llvm-nontrapping-fptoint-lowering", Summary: "replace the saturating conversions with guarded trapping ones", Code: downlevel.SaturatingConversion})
 )
 
+// The passes that gain less than the noise on most programs. No level runs them.
+var (
+	_ = listed(Pass{Name: "bounds", Summary: "order loads so that one bounds check covers several", Func: bounds.Run})
+	_ = listed(Pass{Name: "unroll", Summary: "loop unrolling: run two iterations of a small loop for each jump back", Func: unroll.Run})
+	_ = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
+)
+
 // The passes over stack code.
 var (
 	sweepPass   = listed(Pass{Name: "sweep", Summary: "global DCE: remove unused items and table entries, and duplicate types and imports", Code: globaldce.Run})
@@ -67,7 +74,6 @@ var (
 	forwardPass   = listed(Pass{Name: "forward", Summary: "load elimination: forward stores and global writes to reads, and remove dead writes", Func: loadelim.Run})
 	rereadPass    = listed(Pass{Name: "reread", Summary: "rematerialization of globals: read one again where that saves a local", Func: loadelim.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "rematerialization: repeat a cheap value where keeping it would cost more", Func: remat.Run})
-	boundsPass    = listed(Pass{Name: "bounds", Summary: "order loads so that one bounds check covers several", Func: bounds.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "CFG and phi simplification, and dead code elimination", Func: simplifycfg.Run})
 	directPass    = listed(Pass{Name: "direct", Summary: "devirtualization: call the function in a constant slot of a fixed table directly", Func: devirt.Run})
 )
@@ -81,7 +87,6 @@ var (
 	resultsPass  = listed(Pass{Name: "results", Summary: "return value propagation: use constant results, and drop code after calls that never return", Func: callresults.Run, BottomUp: true})
 	returnsPass  = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: callresults.ReturnResults})
 	resumePass   = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: jumpthread.Resume})
-	unrollPass   = listed(Pass{Name: "unroll", Summary: "loop unrolling: run two iterations of a small loop for each jump back", Func: unroll.Run}).then(cleanupPass)
 	twinsPass    = listed(Pass{Name: "twins", Summary: "congruent phi elimination: merge loop variables that always hold the same value", Func: phicongruence.Run})
 	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: localthrow.Run})
 )
@@ -93,6 +98,5 @@ var (
 	narrowPass   = listed(Pass{Name: "narrow", Summary: "demanded bits: drop work on unused bits, and compute in i32 what needs no i64", Func: narrow.Run}).then(cleanupPass)
 	selectsPass  = listed(Pass{Name: "selects", Summary: "if-conversion and its inverse: write each choice as a branch, a select or a table", Func: ifconvert.Run}).then(cleanupPass)
 	sinkPass     = listed(Pass{Name: "sink", Summary: "code sinking: compute a value at its only use, even in a loop, to save a local", Func: sink.Run})
-	dividePass   = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
 	shortenPass  = listed(Pass{Name: "shorten", Summary: "spell constants and tests in the fewest bytes", Func: simplify.Shorten})
 )

@@ -65,6 +65,40 @@ var phases = []phase{
 	{"renumber", notCompressed, []Pass{numberPass}},
 }
 
+// constraint says that, in a pipeline with both passes, a run of first must come before the last run of then.
+type constraint struct {
+	first, then Pass
+	reason      string
+}
+
+// constraints is what the order of the phases must respect. Every order is correct; these make passes pay.
+var constraints = []constraint{
+	{sweepPass, inlinePass, "calls from dead code would hide that a callee has one caller"},
+	{globalsPass, simplifyPass, "a global that never changes is a constant to fold"},
+	{dedupPass, inlinePass, "equal functions would each be copied into their only caller"},
+	{dispatchPass, forwardPass, "nothing is known at a block that every jump passes through"},
+	{directPass, inlinePass, "only direct calls are inlined"},
+	{signaturesPass, inlinePass, "constant arguments shrink the callees"},
+	{resultsPass, inlinePass, "code after a call that never returns would count towards a callee's size"},
+	{inlinePass, throwsPass, "inlining brings a throw and its catch into one function"},
+	{inlinePass, threadPass, "a callee's results meet the caller's test of them"},
+	{twinsPass, machinesPass, "a machine's state must be one phi"},
+	{threadPass, selectsPass, "a phi of constants that became a select cannot be threaded"},
+	{selectsPass, sccpPass, "select combining needs the selects"},
+	{narrowPass, sccpPass, "narrowing leaves conversions to fold"},
+	{machinesPass, resumePass, "the test before a table would hide a machine's switch"},
+	{threadPass, tailsPass, "threading copies tails, and merging takes back those that gained nothing"},
+	{sccpPass, recomputePass, "value numbering would share the repeated values again"},
+	{forwardPass, rereadPass, "load elimination would remove the repeated reads again"},
+	{sccpPass, shortenPass, "the rules match canonical forms, not the shortest"},
+	{mergePass, outlinePass, "outlining makes like functions differ"},
+	{outlinePass, signaturesPass, "outlined functions have constant and unused arguments"},
+	{outlinePass, poolPass, "outlining changes how often each constant appears"},
+	{packPass, sweepPass, "packing empties segments, and only the sweep removes them"},
+	{orderPass, localsPass, "locals are matched to the function before"},
+	{poolPass, numberPass, "pooled constants compete for short indices"},
+}
+
 // Pipeline returns the passes that a level runs, in order.
 func Pipeline(s pass.Settings) []Pass {
 	var steps []Pass

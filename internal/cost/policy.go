@@ -90,9 +90,13 @@ func (p Policy) Price(time float32) float32 {
 // Outlines reports whether code and constants are shared through new functions and globals.
 func (p Policy) Outlines() bool { return p.Size && !p.Compressed }
 
-// RecursiveFrame returns the values to which the frame of a recursive function may grow
-// from the given number. It is paid for at every level of the recursion, so half as much again.
-func RecursiveFrame(values int) int {
-	const overhead = 4 // an engine's fixed share of each frame
-	return values + (values+overhead)/2
-}
+// frameOverhead is an engine's fixed share of each frame, in values.
+const frameOverhead = 4
+
+// RecursiveFrame returns the live values to which inlining may take a recursive function.
+// A frame is paid for at every level of the recursion, so it may grow by half.
+func RecursiveFrame(values int) int { return values + (values+frameOverhead)/2 }
+
+// RecursiveLocals returns the locals that double the frame of a recursive function in
+// a baseline compiler, which gives each a slot. Lowering spends bytes to stay within them.
+func RecursiveLocals(params, locals int) int { return 2*locals + params + frameOverhead }

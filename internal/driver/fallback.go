@@ -19,7 +19,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 	output := *input
 	fewLocals := v.worker.Limits.Max(pass.Locals)
 	if p.ssa.Usage(index).Recursive {
-		fewLocals = min(fewLocals, cost.RecursiveFrame(limit.Locals(input)))
+		fewLocals = min(fewLocals, cost.RecursiveLocals(len(p.m.FuncType(index).Params), limit.Locals(input)))
 	}
 	err := v.lowerer.Lower(&v.f, &output, lower.Options{
 		ShareConstants: policy.Outlines(),

@@ -79,14 +79,25 @@ func (p *dataPacker) pack(memory wasm.MemoryIdx, segments []wasm.DataIdx) bool {
 	}
 }
 
-// cut makes at most room pieces of image. It cuts no run of zeros up to keptGap long.
+// cut makes at most room pieces of image, at the longest runs of zeros. It cuts none up to keptGap long.
 func (p *dataPacker) cut(image []span[byte], keptGap, room int) []span[byte] {
-	for ; ; keptGap = keptGap*5/4 + shortestHeader {
-		pieces := cut(image, func(b byte) bool { return b == 0 }, func(gap int, next span[byte]) bool {
-			return gap > max(keptGap, shortestHeader) && gap > p.header(next)
+	// at cuts every run longer than long, and the first spare ones that are longer than short.
+	at := func(long, short, spare int) []span[byte] {
+		return cut(image, func(b byte) bool { return b == 0 }, func(gap int, next span[byte]) bool {
+			if gap <= max(short, shortestHeader) || gap <= p.header(next) {
+				return false
+			}
+			if gap <= long {
+				spare--
+			}
+			return gap > long || spare >= 0
 		})
-		if len(pieces) <= room {
+	}
+	for short, long := keptGap, keptGap; ; short, long = long, long*5/4+shortestHeader {
+		if pieces := at(long, long, 0); len(pieces) <= room && short == long {
 			return pieces
+		} else if len(pieces) <= room {
+			return at(long, short, room-len(pieces))
 		}
 	}
 }
