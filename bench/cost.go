@@ -11,7 +11,7 @@ import (
 )
 
 // bigCode is the code size above which an optimizer's start-up no longer shows.
-const bigCode = 400_000
+const bigCode = 50_000
 
 // cost is what one process took.
 type cost struct {

@@ -6,7 +6,7 @@ import (
 	"wopt/wasm"
 )
 
-// pair is a parameter and what one edge passes to it.
+// pair is a phi copy: a parameter, and what one edge passes to it.
 type pair struct {
 	edge       ir.Edge
 	param, arg ir.Value

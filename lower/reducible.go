@@ -2,6 +2,7 @@ package lower
 
 import (
 	"errors"
+	"slices"
 
 	"wopt/internal/dense"
 	"wopt/ir"
@@ -16,31 +17,14 @@ type reducer struct {
 	siblings dense.Groups[ir.Block, ir.Block]
 	entering dense.Groups[ir.Block, ir.Edge] // edges into a block, but for its own back edges
 
-	// Tarjan's search for strongly connected components.
-	index, low []uint32
-	open       []ir.Block
-	walk       []searchStep
-	cycles     [][]ir.Block
+	cycles dense.Components[ir.Block]
 }
-
-type searchStep struct {
-	block ir.Block
-	next  int
-}
-
-const finished = ^uint32(0)
 
 func (r *reducer) reduce(f *ir.Func) error {
 	r.f = f
 	r.joinSiblings()
-	r.index, r.low = dense.Cleared(r.index, f.NumBlocks()), dense.Cleared(r.low, f.NumBlocks())
-	r.cycles = nil
-	for _, b := range f.Blocks() {
-		if r.index[b] == 0 {
-			r.search(b)
-		}
-	}
-	for _, entries := range r.cycles {
+	for _, entries := range r.cycles.Cycles(f.NumBlocks(), f.Blocks(), r.siblings.Of) {
+		slices.Reverse(entries)
 		for _, b := range entries {
 			if f.IsPad(b) {
 				return errors.New("a pad is an entry of a cycle")
@@ -55,7 +39,7 @@ func (r *reducer) joinSiblings() {
 	f, dom := r.f, r.f.Dominators()
 	r.siblings.Reset()
 	r.entering.Reset()
-	var path []ir.Block // the dominators of the block in hand, by depth
+	var path []ir.Block // the dominators of the current block, by depth
 	for _, b := range dom.Preorder() {
 		path = append(path[:dom.Depth(b)], b)
 		for _, e := range f.Succs(b) {
@@ -71,43 +55,6 @@ func (r *reducer) joinSiblings() {
 	}
 	r.siblings.Seal(f.NumBlocks())
 	r.entering.Seal(f.NumBlocks())
-}
-
-func (r *reducer) search(root ir.Block) {
-	count := uint32(0)
-	visit := func(b ir.Block) {
-		count++
-		r.index[b], r.low[b] = count, count
-		r.open, r.walk = append(r.open, b), append(r.walk, searchStep{block: b})
-	}
-	for visit(root); len(r.walk) > 0; {
-		step := dense.Last(r.walk)
-		b := step.block
-		if next := r.siblings.Of(b); step.next < len(next) {
-			if to := next[step.next]; r.index[to] == 0 {
-				visit(to)
-			} else {
-				r.low[b] = min(r.low[b], r.low[to])
-				step.next++
-			}
-			continue
-		}
-		dense.Pop(&r.walk)
-		if r.low[b] == r.index[b] {
-			r.closeComponent(b)
-		}
-	}
-}
-
-func (r *reducer) closeComponent(root ir.Block) {
-	var members []ir.Block
-	for r.low[root] != finished {
-		b := dense.Pop(&r.open)
-		r.low[b], members = finished, append(members, b)
-	}
-	if len(members) > 1 {
-		r.cycles = append(r.cycles, members)
-	}
 }
 
 // dispatch routes every edge into entries through one new header. Its

@@ -8,7 +8,7 @@ import (
 )
 
 // takeResult makes the parameter p the result of the scopes that end at its
-// block, and leaves it waiting for the use in hand, if that is possible and shorter.
+// block, and leaves it waiting for the current use, if that is possible and shorter.
 func (s *stacker) takeResult(p ir.Value) bool {
 	b, at := s.f.BlockOf(p), s.values[p].at
 	site := &s.sites[b]

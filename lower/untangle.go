@@ -11,7 +11,7 @@ import (
 // opCopy gives its operand a new name, and so a local of its own. It emits no instruction.
 const opCopy = wasm.LocalTee
 
-// untangler finds each value that is still needed after its web's next value,
+// untangler solves the lost-copy problem. It finds each value that is still needed after its web's next value,
 // the update, is made. There are three ways out, from the cheapest:
 //
 //	move   i2 = i + 1; load i        =>  load i; i2 = i + 1
@@ -21,7 +21,7 @@ type untangler struct {
 	*webs
 	uses []uint32
 
-	// What is known on the path from the entry to the block in hand.
+	// What is known on the path from the entry to the current block.
 	current []ir.Value // by web: the value written last
 	states  []webState // by value
 	undo    []displacement

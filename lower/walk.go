@@ -13,7 +13,7 @@ type blockSpan struct {
 	span
 	hoist     point // zero if the block has no place for its edges' copies
 	loopEnd   point // of the outermost loop around the block
-	liveUntil point // on the walk in hand
+	liveUntil point // on the current walk
 }
 
 // read is a place where a value is needed.

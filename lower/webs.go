@@ -6,7 +6,7 @@ import (
 )
 
 // webs groups block parameters with the arguments that should share their local.
-// A web is a wish: the stages try to keep its values from being live together.
+// A web is a phi congruence class, and only a hint for coalescing: the stages try to keep its values from interfering.
 type webs struct {
 	f    *ir.Func
 	of   []ir.Value // by value: its web's name, or NoValue

@@ -33,12 +33,6 @@ func (o *Operands) Start(m *wasm.Module, fn *wasm.Func) {
 // in its own construct or in one around it.
 func (o *Operands) Dead() bool { return dense.Last(o.frames).dead }
 
-// Depth returns the number of open constructs, the body aside.
-func (o *Operands) Depth() int { return len(o.frames) - 1 }
-
-// Height returns the number of operands in the innermost construct.
-func (o *Operands) Height() int { return len(o.stack) - dense.Last(o.frames).height }
-
 // Label returns the types that a branch to the label carries.
 func (o *Operands) Label(label wasm.LabelIdx) []wasm.ValType {
 	target := &o.frames[len(o.frames)-1-int(label)]

@@ -47,7 +47,7 @@ func own[T any](all byType) *T {
 // Deprecated: it is for wopt's driver.
 func (w *Worker) DropScratch() { clear(w.scratch) }
 
-// Explain adds a line to the reasons given for the function in hand. Check
+// Explain adds a line to the reasons given for the current function. Check
 // Explains first where the arguments cost something to make.
 func (w *Worker) Explain(format string, args ...any) {
 	if w.Explains {

@@ -65,7 +65,7 @@ type vote struct {
 }
 
 type matcher struct {
-	memory []recollection // by a context's hash; a clash forgets
+	memory []recollection // by a context's hash; a collision overwrites
 
 	code     wasm.Code
 	types    []wasm.ValType
@@ -110,7 +110,7 @@ func (l *matcher) recall(context uint64) *recollection {
 	return r
 }
 
-// seat is what two indices must agree in to change places.
+// seat is the type and encoded length of an index. Only indices with one seat may be swapped.
 type seat struct {
 	typ  wasm.ValType
 	size int

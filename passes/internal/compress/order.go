@@ -15,9 +15,9 @@ import (
 
 const (
 	gramBytes = 6
-	// maxHolders bounds the functions that share a gram that counts: a common one is always near.
+	// maxHolders ignores an n-gram that more functions hold: one of them is in the compressor's window anyway.
 	maxHolders = 60
-	// fade is what is left of a function's pull after one more function is placed.
+	// fade is how much a function's pull, its similarity to those just placed, decays with each one.
 	fade = 0.7
 	// leastPull is where a function stops being a candidate for the next place.
 	leastPull = 1.0 / 256
@@ -43,7 +43,7 @@ func OrderFuncs(c *pass.Context, m *wasm.Module) error {
 	return stackcode.Renumber(c, m, &wasm.Renumbering{wasm.FuncSpace: to})
 }
 
-// gram numbers a short string of bytes.
+// gram numbers an n-gram, a short string of bytes.
 type gram uint32
 
 type orderer struct {

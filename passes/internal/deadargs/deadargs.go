@@ -1,4 +1,4 @@
-// Package deadargs trims the parameters and results of functions whose callers are all known.
+// Package deadargs is dead argument elimination. It trims the parameters and results of functions whose callers are all known.
 package deadargs
 
 import (

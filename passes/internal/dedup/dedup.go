@@ -1,4 +1,4 @@
-// Package dedup sends the calls of equal functions to one of them, and the
+// Package dedup is identical code folding. It sends the calls of equal functions to one of them, and the
 // calls of a function that only forwards its arguments to where it sends them.
 // Functions whose identity can be seen stay distinct. What is left unused is
 // for the sweep to remove.

@@ -10,7 +10,7 @@ import (
 const (
 	// lookBack bounds the search for the selects that share a condition, and for the work that feeds an arm.
 	lookBack = 16
-	// worthABranch is the work, in cycles, that is better skipped even at the risk of a wrong guess.
+	// worthABranch is the work, in cycles, that is better skipped even at the risk of a misprediction.
 	worthABranch = 12
 	// selectsPerBranch is how many selects on one condition take more bytes than an if.
 	selectsPerBranch = 2

@@ -5,9 +5,9 @@ import (
 	"wopt/wasm"
 )
 
-// side is one way out of a br_if, up to where it may meet the other.
+// side is one arm of a br_if, up to the join.
 type side struct {
-	arm    ir.Block // NoBlock if the edge leads straight to the meeting
+	arm    ir.Block // NoBlock if the edge leads straight to the join
 	to     ir.Block // NoBlock if the arm returns
 	values []ir.Value
 }

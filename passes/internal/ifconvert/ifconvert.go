@@ -1,5 +1,5 @@
-// Package ifconvert picks the cheapest way to write each choice: as a branch, a
-// select, a joined condition or a table.
+// Package ifconvert is if-conversion and its inverse. It writes each choice in the
+// cheapest way: as a branch, a select, a merged condition or a br_table.
 //
 //	if c: x = a + 1                  x = select(a + 1, b, c)
 //	else: x = b
@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// maxEarly bounds the instructions of a block that may run ahead of their branch.
+	// maxEarly bounds the instructions of a block that may be speculated.
 	maxEarly = 12
-	// tooCostly is the work of an instruction that must not run ahead of its branch.
+	// tooCostly is the work of an instruction that must not be speculated.
 	tooCostly = 1 << 10
 )
 
@@ -34,7 +34,7 @@ type chooser struct {
 	group  []ir.Value
 }
 
-// Run rewrites the choices in f. It leaves empty blocks for the clean-up.
+// Run rewrites the choices in f. It leaves empty blocks for simplifycfg.
 func Run(w *pass.Worker, f *ir.Func) {
 	f.RemoveUnreachable()
 	c := pass.Scratch[chooser](w)

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// far stands for the bytes of a path that cannot be copied.
+	// far is the length of a path that cannot be copied.
 	far = 1 << 20
-	// leastChance keeps out paths so unlikely that they would mostly be tests made twice.
+	// leastChance rejects unlikely fast paths: a call that misses them repeats their tests.
 	leastChance = 0.25
 )
 

@@ -1,5 +1,5 @@
-// Package inline replaces calls with the bodies of their callees, and uses what
-// is known of the callees that stay.
+// Package inline is the inliner. It works bottom-up over the call graph, prices
+// each call with its constant arguments folded in, and can inline fast paths alone.
 package inline
 
 import (

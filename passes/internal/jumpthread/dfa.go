@@ -20,8 +20,8 @@ const (
 	untangleSteps = 400_000
 )
 
-// Machines threads state machines: loops that switch on a value, by a table or
-// by tests, where the value is often a constant chosen on the turn before. The
+// DFA threads state machines: loops that switch on a value, by a table or
+// by tests, where the value is often a constant chosen in the previous iteration. The
 // blocks between a choice and the switch are copied for each state, and each
 // copy goes straight to its arm.
 //

@@ -1,4 +1,6 @@
-// Package jumpthread sends jumps straight to where they are bound to end up.
+// Package jumpthread is jump threading: it redirects an edge past a branch whose
+// outcome that edge decides. Jumps does so locally, DFA through state machines
+// (DFA jump threading, as in LLVM), and Dispatch through loops that stand in for goto.
 package jumpthread
 
 import (

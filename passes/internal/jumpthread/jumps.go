@@ -208,7 +208,7 @@ func (j *jumper) byBranches(e ir.Edge) skip {
 // edgeAbove returns a near edge that every path to b takes, or NoEdge.
 func (j *jumper) edgeAbove(b ir.Block) ir.Edge {
 	for range maxLookBack {
-		// Above a header's copy, the header's values are still those of the turn before.
+		// Above a header's copy, the header's values are still those of the previous iteration.
 		if _, startsTurn := slices.BinarySearch(j.turns, b); startsTurn {
 			break
 		}

@@ -1,5 +1,5 @@
-// Package loadelim follows what memory and globals hold. It replaces reads whose
-// answer is known, and removes writes that change nothing or are never seen.
+// Package loadelim is redundant load elimination, store-to-load forwarding and
+// dead store elimination, for memory and for globals.
 //
 //	store p, x; y = load p   =>   store p, x; y = x
 //

@@ -1,4 +1,4 @@
-// Package narrow works from the bits of each integer that are used. It drops masks
+// Package narrow works from the demanded bits of each integer. It drops masks
 // and extensions that change none of them, lets loads do conversions, and computes
 // in i32 whatever is in i64 to no purpose, across loops too.
 //
@@ -27,7 +27,7 @@ type narrower struct {
 	locals ir.Local   // how far the names of i32 twins' locals are from their originals'
 }
 
-// Run narrows f. It leaves unused instructions for the clean-up.
+// Run narrows f. It leaves unused instructions for simplifycfg.
 func Run(w *pass.Worker, f *ir.Func) {
 	f.RemoveUnreachable()
 	n := pass.Scratch[narrower](w)

@@ -71,7 +71,7 @@ func (c *chooser) choose() []option {
 	for round := range choiceRounds {
 		c.quote()
 		c.parse()
-		// Early counts are averaged with the old guess, so that close rivals do not both starve.
+		// Early counts are averaged with the old guess, so that two overlapping candidates do not price each other out.
 		keep := float32(0.5)
 		if round >= dampedRounds {
 			keep = 0

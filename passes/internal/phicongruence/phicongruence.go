@@ -1,4 +1,4 @@
-// Package phicongruence merges loop variables that always hold the same value.
+// Package phicongruence merges congruent phis: loop variables that always hold the same value.
 package phicongruence
 
 import (
@@ -14,7 +14,7 @@ const (
 )
 
 // Run finds parameters of a loop that start equal and change in step. Value
-// numbering cannot, since each is equal to the other only if it was on the turn before.
+// numbering cannot, since each is equal to the other only if it was in the previous iteration.
 //
 //	top(i, j): ...; br top(i + 1, j + 1)    =>    top(i): ...; br top(i + 1)
 func Run(w *pass.Worker, f *ir.Func) {

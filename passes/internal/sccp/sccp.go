@@ -1,5 +1,5 @@
 // Package sccp is sparse conditional constant propagation, over known bits and
-// ranges. It finds what holds on every trip round a loop, and simplifies with that.
+// ranges. It finds what holds on every iteration of a loop, and simplifies with that.
 //
 //	x = 1                            loop:
 //	loop:                              call g(1)
@@ -23,7 +23,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 	simplify.RunKnowing(w, f, facts)
 }
 
-// hasLoopParameter reports whether there is anything that one walk forwards cannot know.
+// hasLoopParameter reports whether f has a loop phi, the only thing that one forward walk cannot analyze.
 func hasLoopParameter(f *ir.Func) bool {
 	dom := f.Dominators()
 	for _, b := range f.Blocks() {

@@ -66,7 +66,7 @@ func (s *walker) holdingCost(v ir.Value, uses int) int {
 	return uses * bytecost.LocalAccess
 }
 
-// passedOn reports whether the br or br_if that ends the block in hand takes v along, as it does a loop's counter.
+// passedOn reports whether the br or br_if that ends the current block takes v along, as it does a loop's counter.
 func (s *walker) passedOn(v ir.Value) bool {
 	succs := s.f.Succs(s.block)
 	return len(succs) <= 2 && slices.ContainsFunc(succs, func(e ir.Edge) bool { return slices.Contains(s.f.EdgeArgs(e), v) })

@@ -146,7 +146,7 @@ func (s *walker) learnZero(v ir.Value, zero bool, depth int) {
 	}
 }
 
-// lastMention reports whether v has one use, the one in hand, and numbering can give it no other.
+// lastMention reports whether v has one use, the current one, and numbering can give it no other.
 func (s *walker) lastMention(v ir.Value) bool {
 	op := s.f.Op(v)
 	return s.uses[v] <= 1 && (op >= wasm.NumOps || op.Info().Effects&wasm.AnyRead != 0)

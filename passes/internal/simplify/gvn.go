@@ -11,7 +11,7 @@ import (
 )
 
 // numbering finds earlier instructions by open addressing. In a preorder walk, an
-// entry that does not dominate the block in hand never will again, so an equal
+// entry that does not dominate the current block never will again, so an equal
 // instruction takes its slot and nothing is ever removed.
 type numbering struct {
 	table []entry
@@ -28,7 +28,7 @@ func (n *numbering) reset(values int) {
 	n.room = len(n.table) * 3 / 4
 }
 
-// repeatable are the effects that an instruction has for nothing once it has run on the same operands.
+// repeatable are the effects that cannot occur if the same instruction has already finished on the same operands.
 const repeatable = wasm.AnyTrap | wasm.MayNotReturn
 
 // numbered returns an earlier instruction that yields the same as v, or v.

@@ -10,7 +10,7 @@ import (
 // maxEdges bounds the copies of an instruction that are folded to be rid of it.
 const maxEdges = 64
 
-// throughParameter folds v into the edges that feed its operand, if they all pass
+// throughParameter folds v into the phi that is its operand, that is, into its edges, if they all pass
 // constants and v is its only use.
 //
 //	p = param(3, 5);  v = p * 2    =>    v = param(6, 10)

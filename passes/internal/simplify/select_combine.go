@@ -7,7 +7,7 @@ import (
 	"wopt/wasm"
 )
 
-// choice simplifies a select. An arm that it drops keeps its own effects.
+// choice is select combining: it simplifies a select, before the rules see it. An arm that it drops keeps its own effects.
 func (s *walker) choice(v ir.Value) ir.Value {
 	f := s.f
 	c := s.simplifyChoice(v)

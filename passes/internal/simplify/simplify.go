@@ -6,7 +6,7 @@
 //	  a = x & 255                      call g(x, 1)
 //	  call g(a, a != 10)
 //
-// Instructions and blocks that fall out of use are left for the clean-up.
+// Instructions and blocks that fall out of use are left for simplifycfg.
 package simplify
 
 import (
@@ -27,7 +27,7 @@ const maxDepth = 6
 // Run simplifies f.
 func Run(w *pass.Worker, f *ir.Func) { pass.Scratch[walker](w).run(w, f, nil) }
 
-// RunKnowing is Run with a start for the parameters of loops, of which one walk can learn nothing.
+// RunKnowing is Run, given what is known of loop phis, of which one walk can learn nothing.
 func RunKnowing(w *pass.Worker, f *ir.Func, params known.Table) {
 	pass.Scratch[walker](w).run(w, f, params)
 }
@@ -52,7 +52,7 @@ type walker struct {
 	numbering
 
 	block ir.Block
-	pos   uint32 // of the instruction in hand
+	pos   uint32 // of the current instruction
 	out   []ir.Value
 	depth int
 

@@ -11,7 +11,7 @@ import (
 // maxSweeps bounds the search for parameters that always hold one value. It needs about two more than loops nest deep.
 const maxSweeps = 24
 
-// replaceParams replaces each parameter that always holds one other value, and
+// replaceParams is phi simplification. It replaces each parameter that always holds one other value, and
 // each that repeats another of its block. It first takes every parameter to hold
 // nothing, so that a cycle of them which only passes one value round is found too.
 func (c *cleaner) replaceParams() {

@@ -1,5 +1,5 @@
-// Package simplifycfg removes what other passes leave behind: branches that can go
-// only one way, parameters that merge nothing, dead code and needless blocks.
+// Package simplifycfg cleans up after other passes: branch folding, phi
+// simplification, dead code elimination and block merging.
 package simplifycfg
 
 import (
@@ -15,7 +15,7 @@ type cleaner struct {
 	same    []ir.Value // by parameter: the one value that it is so far taken to hold
 	uses    []uint32   // by value: its uses in live code
 	doubted []ir.Block // those with a value that may be dead
-	doubts  int        // in the block in hand
+	doubts  int        // in the current block
 	work    []ir.Value
 	args    []ir.Value
 	edges   []ir.Edge

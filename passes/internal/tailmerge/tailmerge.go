@@ -1,4 +1,4 @@
-// Package tailmerge merges the equal ends of blocks that go to the same place.
+// Package tailmerge is tail merging, or cross-jumping. It merges the equal ends of blocks that go to the same place.
 // Operands that differ become parameters of the shared block.
 //
 //	a: call f(1, x); unreachable        a: br t(1)

@@ -1,5 +1,5 @@
-// Package unroll makes a small innermost loop run two turns for each jump back.
-// Every turn keeps its own tests, so nothing need be known of how often it runs.
+// Package unroll makes a small innermost loop run two iterations for each jump back.
+// Every iteration keeps its own tests, so nothing need be known of how often it runs.
 //
 //	h: A; br_if x; br h   =>   h: A; br_if x; A; br_if x; br h
 //
