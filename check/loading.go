@@ -15,7 +15,7 @@ func (s *session) compareLoading() error {
 		return nil
 	}
 	refusal := engine.WazeroRefusal(s.ctx, s.b.Encode(wasm.EncodeOptions{}))
-	if refusal == nil || engine.WazeroRefusal(s.ctx, s.a.Encode(wasm.EncodeOptions{})) != nil {
+	if onlySecond := refusal != nil && engine.WazeroRefusal(s.ctx, s.a.Encode(wasm.EncodeOptions{})) == nil; !onlySecond {
 		return nil
 	}
 	if !s.Optimized {
