@@ -3,12 +3,12 @@ package command
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"wopt/command/internal/atomicfile"
@@ -39,21 +39,14 @@ func inFile(path string, err error) error {
 // read returns the whole of a file or of stdin. An interrupt does not wait for a slow pipe.
 func (s *session) read(path string) ([]byte, error) {
 	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	err := atomicfile.Interruptibly(s.ctx, func() (err error) {
 		data, err = s.readAll(path)
-		done <- err
-	}()
-	select {
-	case <-s.ctx.Done():
-		return nil, s.ctx.Err()
-	case err := <-done:
-		if err != nil {
-			return nil, inFile(path, err)
-		}
-		return data, nil
+		return err
+	})
+	if err != nil {
+		return nil, inFile(path, err)
 	}
+	return data, nil
 }
 
 func (s *session) readAll(path string) ([]byte, error) {
@@ -123,22 +116,27 @@ func (s *session) load(path string) (*file, error) {
 
 // write writes all of the files or none. The path "-" is stdout.
 func (s *session) write(files ...atomicfile.File) error {
-	var onDisk, streamed []atomicfile.File
+	var onDisk []atomicfile.File
+	var streamed []byte
 	for _, f := range files {
 		if f.Path == standardStream {
-			streamed = append(streamed, f)
+			streamed = append(streamed, f.Data...)
 		} else {
 			onDisk = append(onDisk, f)
 		}
 	}
-	if err := atomicfile.Write(s.ctx, onDisk...); err != nil {
+	if err := atomicfile.Write(s.ctx, onDisk...); err != nil || streamed == nil {
 		return err
 	}
 	s.progress.clear()
-	for _, f := range streamed {
-		_, _ = s.stdout.Write(f.Data)
-	}
-	if err := s.stdout.Flush(); err != nil {
+	_ = s.stdout.Flush() // Run reports its error
+	err := atomicfile.Interruptibly(s.ctx, func() error {
+		_, err := s.Stdout.Write(streamed)
+		return err
+	})
+	if errors.Is(err, context.Canceled) {
+		return fail(exitInterrupted, "interrupted while writing to stdout")
+	} else if err != nil {
 		return fmt.Errorf("cannot write to stdout: %w", err)
 	}
 	return nil
@@ -151,7 +149,7 @@ func sameFile(a, b string) bool {
 	if errA == nil && errB == nil {
 		return os.SameFile(infoA, infoB) && infoA.Mode().IsRegular()
 	}
-	return filepath.Clean(a) == filepath.Clean(b)
+	return atomicfile.Resolve(a) == atomicfile.Resolve(b)
 }
 
 // role is what a path is for. An empty path is a file that the run does without.

@@ -45,11 +45,16 @@ func (s *session) optimize(args []string, asWasmOpt bool) error {
 
 // parse applies the command line, then the flags of the environment, and returns the files named.
 func (j *job) parse(args []string, extra string) ([]string, error) {
+	// In wasm-opt, the word after a pass is never its value. wopt takes it for one where the line makes no sense otherwise.
+	var trial job
+	if files, rest, _ := trial.flags().Parse(args); len(files)+min(len(rest), 1) > 1 || trial.bareNoInline && !trial.noInlineArg {
+		args = attachValues(args)
+	}
 	files, rest, err := j.flags().Parse(args)
 	if err != nil {
 		return nil, err
 	}
-	stray, strayRest, err := j.flags().Parse(strings.Fields(extra))
+	stray, strayRest, err := j.flags().Parse(attachValues(strings.Fields(extra)))
 	if stray = append(stray, strayRest...); len(stray) > 0 {
 		err = fmt.Errorf("%q is not a flag", stray[0])
 	}
@@ -88,6 +93,8 @@ func (s *session) settle(j *job, files []string) error {
 	switch {
 	case j.output == standardStream && !j.text && isTerminal(s.Stdout):
 		return errors.New("stdout is a terminal; give -o FILE, or -S for text")
+	case j.bareNoInline && !j.noInlineArg:
+		return errors.New("--no-inline needs a value: --no-inline=FUNCS")
 	case j.check.off && j.check.required:
 		return errors.New("--require-check does not go with --no-check")
 	case j.mapOut != "" && j.mapIn == "":
@@ -104,7 +111,7 @@ func (s *session) settle(j *job, files []string) error {
 }
 
 func (j *job) functionMapPath() string {
-	if j.printFunctionMap {
+	if j.printFunctionMap && j.symbolMap != standardStream {
 		return standardStream
 	}
 	return ""
@@ -152,6 +159,9 @@ func (s *session) run(j *job) error {
 	}
 	if report := out.found.Report; j.check.required && report != nil && report.Verdict != check.NoDifference {
 		return inFile(j.input, fail(exitInconclusive, "%s\nNothing was written, because of --require-check", report))
+	}
+	if j.emitModuleName && !j.options.KeepNames && input.IsCore(out.Output) {
+		out.Output = withModuleName(out.Output, out.Modules[0].Module.Name)
 	}
 	var features wasm.Features
 	for _, m := range out.Modules {

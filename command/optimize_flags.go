@@ -62,7 +62,7 @@ func (j *job) flags() flags.Set {
 		{Title: "Passes", Flags: []flags.Flag{
 			{Names: "--passes", Value: "A,B", Help: "run just these; 'help' lists them, 'none' only lifts and lowers", Set: flags.List(flags.Append(&o.Passes))},
 			{Names: "--skip-pass -sp", Value: "PASS[@FUNCS]", Help: "turn off a list of passes, or one for an index, a range or a name", Set: passesToSkip(&o.Skip)},
-			{Names: "--no-inline", Value: "FUNCS", Help: "neither inline nor merge these functions", Set: flags.Append(&o.NoInline)},
+			{Names: "--no-inline", Value: "[FUNCS]", Help: "neither inline nor merge these functions", Set: j.addNoInline},
 			{Names: "--allow-feature", Value: "A,B", Help: "let the output use features that the input does not", Set: featureList(&o.Allow)},
 			{Names: "--limit", Value: "NAME=N", Help: "set a host's limit, such as locals=100; NAME=none lifts it", Set: flags.List(j.setLimit)},
 			{Names: "-j", Value: "N", Help: "workers (default: all cores)", Set: flags.Number(&o.Workers, 1, maxWorkers)},

@@ -132,3 +132,25 @@ func TestAssemblyScriptSourceMap(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFlagOfWasmOptIsKnown(t *testing.T) {
+	list := read(t, "testdata", "binaryen", "flags.txt")
+	t.Chdir(t.TempDir())
+	for _, flag := range strings.Fields(list[strings.Index(list, "\n"):]) {
+		// With --help, the line is parsed but not run. A flag that takes no value leaves "1" as a file.
+		code, _, stderr := run(t, "wasm-opt", flag, "1", "--help")
+		if code != 0 && !strings.Contains(stderr, flag+": wopt does not implement") {
+			t.Errorf("%s: exit %d\n%s", flag, code, stderr)
+		}
+	}
+}
+
+func TestBinaryenReadsTheSourceMap(t *testing.T) {
+	assembler, reader := testenv.Tool(t, "wasm-as"), testenv.Tool(t, "wasm-dis")
+	dir := t.TempDir()
+	write(t, dir, "in.wat", "(module (func (export \"f\") (param i32) (result i32)\n;;@ <a&b>.c:7:1\n(i32.clz (local.get 0))))")
+	tool(t, dir, assembler, "in.wat", "-sm", "in.map", "-o", "in.wasm")
+	tool(t, dir, "wopt", "in.wasm", "-ism", "in.map", "-osm", "out.map", "-o", "out.wasm")
+	text, _ := tool(t, dir, reader, "out.wasm", "-sm", "out.map")
+	wantText(t, text, ";;@ <a&b>.c:7:1")
+}

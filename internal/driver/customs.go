@@ -2,7 +2,6 @@ package driver
 
 import (
 	"slices"
-	"strings"
 
 	"wopt/internal/format/section"
 	"wopt/internal/match"
@@ -24,16 +23,32 @@ func (o *Options) stripped(name string) bool {
 		slices.ContainsFunc(o.Strip, func(pattern string) bool { return match.Wildcard(pattern, name) })
 }
 
-// stale returns what to call a custom section that holds offsets which
-// rewriting the code makes wrong. It returns "" for any other section.
+// staleSections are the custom sections that rewriting the code makes wrong.
+var staleSections = []struct{ pattern, reason string }{
+	{"metadata.code.*", "its code offsets no longer hold"},
+	{"binaryen.*", "its function indices and code offsets no longer hold"},
+	{"reloc.*", "its offsets no longer hold"},
+	{"llvm.func_attr.annotate.*", "its function indices no longer hold"},
+	{"build_id", "it would pair the new code with the old debug info"},
+	{"signature", "it signs the input's bytes"},
+	{"signature_delimiter", "it is part of the input's signature"},
+}
+
+// stale names a custom section that rewriting the code makes wrong, and says why.
+// It returns "" for any other section.
 func (o *Options) stale(name string) string {
 	switch {
+	case name == hintSection:
+		return ""
 	case section.IsDWARF(name):
-		return "DWARF debug info (only -O0 -g keeps it)"
+		return "DWARF debug info (only -O0 -g keeps it), since its code offsets no longer hold"
 	case name == sourceMapSection && o.SourceMap == nil:
-		return "the link to the source map (-ism and -osm rewrite the map)"
-	case strings.HasPrefix(name, "metadata.code.") && name != hintSection:
-		return "the section " + name
+		return "the link to the source map (-ism and -osm rewrite the map), since its code offsets no longer hold"
+	}
+	for _, s := range staleSections {
+		if match.Wildcard(s.pattern, name) {
+			return "the section " + name + ", since " + s.reason
+		}
 	}
 	return ""
 }
@@ -41,12 +56,12 @@ func (o *Options) stale(name string) string {
 // survives reports whether a custom section stays when the code is rewritten.
 func (o *Options) survives(name string) bool { return !o.stripped(name) && o.stale(name) == "" }
 
-// staleNotes tells of the sections that go although the user did not ask.
+// staleNotes returns a warning for each section that is dropped without being stripped.
 func (o *Options) staleNotes(customs []wasm.Custom) []string {
 	var notes []string
 	for _, c := range customs {
 		if what := o.stale(c.Name); what != "" && !o.stripped(c.Name) {
-			notes = append(notes, "dropped "+what+", since its code offsets no longer hold")
+			notes = append(notes, "dropped "+what)
 		}
 	}
 	return notes

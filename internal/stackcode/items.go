@@ -89,6 +89,12 @@ func DataFits(m *wasm.Module, d *wasm.Data) bool {
 	return fits(d.Offset, len(d.Bytes), min(m.Memories[d.Memory].Limits.Min, 1<<47)*wasm.PageSize)
 }
 
+// ReadByTools reports whether other tools look d up by name in the file, so that it must
+// stay whole: llvm-cov reads __llvm_prf_names, and Emscripten the JavaScript in em_asm and em_js.
+func ReadByTools(d *wasm.Data) bool {
+	return len(d.Bytes) > 0 && (strings.HasPrefix(d.Name, "__llvm") || d.Name == "em_asm" || d.Name == "em_js" || d.Name == "em_lib_deps")
+}
+
 // ElemFits reports whether an active segment is sure to lie within its table.
 func ElemFits(m *wasm.Module, e *wasm.Elem) bool {
 	return fits(e.Offset, len(e.Items), m.Tables[e.Table].Limits.Min)

@@ -24,6 +24,9 @@ type Flag struct {
 	Set  func(value string) error
 }
 
+// Unused is the Value of a flag that accepts a value after = and ignores it, as wasm-opt's passes do.
+const Unused = "[]"
+
 // Group is a part of the help text.
 type Group struct {
 	Title string
@@ -53,7 +56,7 @@ func (s Set) Parse(args []string) (files, rest []string, err error) {
 	return files, nil, nil
 }
 
-// apply sets the flag arg, and returns what it leaves of the arguments after it.
+// apply sets the flag arg, and returns the arguments that it did not consume.
 func (s Set) apply(arg string, after []string) ([]string, error) {
 	name, value, attached := strings.Cut(arg, "=")
 	flag, member := s.find(name)
@@ -100,7 +103,7 @@ func (s Set) find(name string) (found *Flag, member string) {
 
 func undash(name string) string { return strings.TrimPrefix(name[1:], "-") }
 
-// names lists every spelling. A family stands as the member that typed would be.
+// names lists every spelling, for suggestions. A family's * is filled in from what was typed.
 func (s Set) names(typed string) []string {
 	_, member, _ := strings.Cut(undash(typed), "-")
 	var names []string
@@ -141,7 +144,9 @@ func (s Set) WriteHelp(w io.Writer) {
 
 func (f Flag) usage() string {
 	names := strings.Join(strings.Fields(f.Names), ", ")
-	if optional, ok := strings.CutPrefix(f.Value, "["); ok {
+	if f.Value == Unused {
+		return names
+	} else if optional, ok := strings.CutPrefix(f.Value, "["); ok {
 		return names + "[=" + optional
 	}
 	return strings.TrimSpace(names + " " + f.Value)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sort"
 
@@ -20,6 +21,7 @@ import (
 type Map struct {
 	fields   map[string]json.RawMessage // all but the mappings pass through
 	segments []segment                  // by rising offset
+	entries  []location                 // of each function's entry, by input index
 }
 
 // A location is a place in a source file. Lines and columns count from zero.
@@ -71,9 +73,10 @@ func (m *Map) find(offset int) location {
 	return m.segments[i-1].location
 }
 
-// Place gives all instructions of module that have one location one position,
-// so that a pass can tell which of them a map could not tell apart.
+// Place gives the same Pos to all instructions of module that share a source
+// location, so that passes can compare locations. It must precede Rewrite.
 func (m *Map) Place(module *wasm.Module) error {
+	m.entries = make([]location, len(module.Funcs))
 	first := map[location]uint32{}
 	var code wasm.Code
 	for f := range module.Funcs {
@@ -81,6 +84,7 @@ func (m *Map) Place(module *wasm.Module) error {
 		if err := code.Decode(fn); err != nil {
 			return err
 		}
+		m.entries[f] = m.find(int(fn.Offset) - 1)
 		fn.Positions = make([]uint32, len(code.Instrs))
 		for i, in := range code.Instrs {
 			at := m.find(int(in.Pos))
@@ -99,29 +103,51 @@ func (m *Map) Place(module *wasm.Module) error {
 func (m *Map) Rewrite(rewritten, written *wasm.Module) ([]byte, error) {
 	var segments []segment
 	var from, to wasm.Code
-	last := nowhere
-	for f := range written.Funcs {
-		if written.Funcs[f].Import != nil {
-			continue
-		}
-		if err := cmp.Or(from.Decode(&rewritten.Funcs[f]), to.Decode(&written.Funcs[f])); err != nil {
+	start := 0 // of the function's size field
+	for f := written.NumImports(wasm.FuncSpace); f < len(written.Funcs); f++ {
+		fn := &written.Funcs[f]
+		if err := cmp.Or(from.Decode(&rewritten.Funcs[f]), to.Decode(fn)); err != nil {
 			return nil, err
 		}
+		if start == 0 {
+			start = int(fn.Offset) + len(fn.Body) - fn.Size() - wasm.UnsignedSize(uint64(fn.Size()))
+		}
+		// Engines report a stack overflow at the entry, before the first instruction.
+		last := m.entry(rewritten.Funcs[f].Origin, from.Instrs)
+		segments = append(segments, segment{start, last})
 		for i, in := range from.Instrs {
 			// An instruction that the optimizer made up goes with the one before it.
-			if in.Pos == 0 && i > 0 {
-				continue
-			}
-			if at := m.find(int(in.Pos)); at != last {
+			if at := m.find(int(in.Pos)); in.Pos != 0 && at != last {
 				segments = append(segments, segment{int(to.Instrs[i].Pos), at})
 				last = at
 			}
 		}
+		start = int(fn.Offset) + len(fn.Body)
 	}
-	fields := map[string]any{}
-	for name, value := range m.fields {
-		fields[name] = value
+	return m.encode(segments), nil
+}
+
+// entry returns the location of a function's entry. A new function takes that of its first instruction from the input.
+func (m *Map) entry(origin wasm.FuncOrigin, instrs []wasm.Instr) location {
+	if origin.Known {
+		return m.entries[origin.Index]
 	}
-	fields["mappings"] = encodeMappings(segments)
-	return json.Marshal(fields)
+	if i := slices.IndexFunc(instrs, func(in wasm.Instr) bool { return in.Pos != 0 }); i >= 0 {
+		return m.find(int(instrs[i].Pos))
+	}
+	return nowhere
+}
+
+// encode returns m with other segments. wasm-opt 121 reads the first four fields
+// only in this order, needs them all, and does not undo escapes that json.Marshal would add.
+func (m *Map) encode(segments []segment) []byte {
+	list := func(name string) string { return cmp.Or(string(m.fields[name]), "[]") }
+	out := fmt.Appendf(nil, `{"version":3,"sources":%s,"names":%s,"mappings":"%s"`, list("sources"), list("names"), encodeMappings(segments))
+	for _, name := range slices.Sorted(maps.Keys(m.fields)) {
+		if !slices.Contains([]string{"version", "sources", "names", "mappings"}, name) {
+			key, _ := json.Marshal(name)
+			out = fmt.Appendf(out, ",%s:%s", key, m.fields[name])
+		}
+	}
+	return append(out, '}')
 }

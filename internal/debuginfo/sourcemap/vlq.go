@@ -7,7 +7,7 @@ import (
 )
 
 // A number is written in base-64 digits of five bits, lowest first, with its
-// sign in the lowest bit. Each is the step from the same field of the segment before.
+// sign in the lowest bit. Each is a delta from the same field of the previous segment.
 const (
 	digits    = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	digitBits = 5
@@ -44,7 +44,7 @@ func decodeMappings(mappings string, sources, names int) ([]segment, error) {
 	return segments, nil
 }
 
-// advance adds one segment's steps to f and returns how many it has.
+// advance adds one segment's deltas to f and returns how many it has.
 func (f *fields) advance(text string) (int, error) {
 	n, value, shift := 0, 0, 0
 	for _, c := range text {

@@ -79,7 +79,7 @@ func (k *marker) markRoots() {
 	}
 	for i := range m.Datas {
 		d := &m.Datas[i]
-		if d.Mode == wasm.Active && (!stackcode.DataFits(m, d) || len(d.Bytes) > 0 && m.Memories[d.Memory].Import != nil) {
+		if stackcode.ReadByTools(d) || d.Mode == wasm.Active && (!stackcode.DataFits(m, d) || len(d.Bytes) > 0 && m.Memories[d.Memory].Import != nil) {
 			k.mark(wasm.DataSpace, uint32(i))
 		}
 	}

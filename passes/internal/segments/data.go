@@ -1,6 +1,8 @@
 package segments
 
 import (
+	"cmp"
+	"slices"
 	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
@@ -14,6 +16,32 @@ func activeDatas(m *wasm.Module) [][]wasm.DataIdx {
 		}
 	}
 	return segments
+}
+
+// splitAtKept groups a memory's segments by the ones that must stay whole, so that
+// no group spans such a segment. It returns nothing if one overlaps another segment.
+func splitAtKept(m *wasm.Module, segments []wasm.DataIdx) [][]wasm.DataIdx {
+	start := func(d wasm.DataIdx) uint64 {
+		offset, _ := stackcode.FixedOffset(m.Datas[d].Offset)
+		return offset
+	}
+	groups := [][]wasm.DataIdx{nil}
+	var end, keptEnd uint64
+	for _, d := range slices.SortedFunc(slices.Values(segments), func(a, b wasm.DataIdx) int { return cmp.Compare(start(a), start(b)) }) {
+		kept := stackcode.ReadByTools(&m.Datas[d])
+		if start(d) < keptEnd || kept && start(d) < end {
+			return nil
+		}
+		if end = max(end, start(d)+uint64(len(m.Datas[d].Bytes))); kept {
+			groups, keptEnd = append(groups, nil), end
+		} else {
+			groups[len(groups)-1] = append(groups[len(groups)-1], d)
+		}
+	}
+	for _, group := range groups {
+		slices.Sort(group)
+	}
+	return groups
 }
 
 const (

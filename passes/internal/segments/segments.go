@@ -33,8 +33,10 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		p.keptGap, p.spareBytes = compressedGap, max(0, c.MaxSize-len(m.Encode(wasm.EncodeOptions{}))-8)
 	}
 	for memory, segments := range activeDatas(m) {
-		if len(segments) > 0 && p.pack(wasm.MemoryIdx(memory), segments) {
-			c.Serial().Count("pack/memory")
+		for _, group := range splitAtKept(m, segments) {
+			if len(group) > 0 && p.pack(wasm.MemoryIdx(memory), group) {
+				c.Serial().Count("pack/memory")
+			}
 		}
 	}
 	return nil

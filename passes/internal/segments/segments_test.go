@@ -93,3 +93,22 @@ func TestStaysWithinTheLimitOnSegments(t *testing.T) {
 		t.Errorf("%d segments", n)
 	}
 }
+
+func TestSegmentsThatToolsReadStayWhole(t *testing.T) {
+	const memory = `(module (memory (export "m") 1)`
+	zeros := strings.Repeat(`\00`, 20)
+	for _, name := range []string{"__llvm_prf_names", "__llvm_covfun", "em_asm", "em_js"} {
+		kept := `(data $` + name + ` (i32.const 2) "k\00")`
+		codetest.Cases(t, pass.Settings{}, []codetest.Case{{
+			Name:   "its neighbours are packed, but not across it",
+			Before: memory + `(data (i32.const 0) "a") ` + kept + `(data (i32.const 1) "b") (data (i32.const 4) "c` + zeros + `"))`,
+			After:  memory + `(data (i32.const 0) "ab") ` + kept + `(data (i32.const 4) "c"))`,
+		},
+			{Name: "zeros", Before: memory + `(data $` + name + ` (i32.const 0) "` + zeros + `"))`},
+			{Name: "written over", Before: memory + kept + `(data (i32.const 2) "\00"))`},
+			{Name: "writes over", Before: memory + `(data (i32.const 0) "abcde\00")` + kept + `)`},
+			{Name: "unused memory", Before: `(module (memory 1)` + kept + `)`},
+			{Name: "unused and passive", Before: `(module (data $` + name + ` "k"))`},
+		}, segments.Run, globaldce.Run)
+	}
+}
