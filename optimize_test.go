@@ -167,7 +167,7 @@ func TestTableWritesAreSeenWhenBulkMemoryIsLowered(t *testing.T) {
 	    (call_indirect (result i32) (i32.const 0))))`)
 	m := optimize(t, source, wopt.Options{Level: wopt.O2, Lower: wasm.FeatureBulkMemory}).Modules[0]
 	report, err := check.Compare(t.Context(), m.Input, m.Output, check.Options{})
-	if err != nil || report.Verdict == check.Different {
+	if err != nil || report.Verdict != check.NoDifference {
 		t.Errorf("%v, %v", report, err)
 	}
 }

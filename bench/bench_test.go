@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"wopt/command"
 	"wopt/internal/testing/testenv"
@@ -158,5 +159,16 @@ func TestEachFaultCanBePlanted(t *testing.T) {
 		if _, _, err := f.plant(".."); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestFaultOutlivesARename(t *testing.T) {
+	root := t.TempDir()
+	if err := os.CopyFS(filepath.Join(root, "passes", "internal"), fstest.MapFS{"renamed/other.go": {Data: []byte("if x.Mutable && (seen[n] || u.written) {")}}); err != nil {
+		t.Fatal(err)
+	}
+	_, got, err := fault{old: `g.Mutable && (public[i] || use.changed)`, new: `g.Mutable && use.changed || false`}.plant(root)
+	if want := "if x.Mutable && u.written || false {"; got != want || err != nil {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }

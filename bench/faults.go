@@ -13,72 +13,85 @@ import (
 )
 
 // fault is a mistake that a pass's author could make, as an edit of its source.
-type fault struct {
-	pass, what string // pass is a folder under passes/internal
-	old, new   string
-}
+// So that it outlives a rename, old may be in any pass, and each name in it that
+// starts with a small letter matches any name. new uses only old's names.
+type fault struct{ what, old, new string }
 
 var faults = []fault{
-	{"simplifycfg", "removes an unused op that may trap", `f.Effects(v)&wasm.Observable != 0`, `f.Effects(v)&wasm.Observable&^wasm.TrapDivideByZero != 0`},
-	{"simplify", "moves an addend that may wrap into an offset", `case k.Max()+c > math.MaxUint32 && f.Op(address) == wasm.I32Add:`, `case false:`},
-	{"narrow", "shortens a load that may trap", `&& f.Effects(load)&wasm.AnyTrap != 0`, `&& false`},
-	{"divide", "rounds a negative quotient down", `return d.emit(fold.Sub, floor, d.with(fold.ShrS, x, 31))`, `return floor`},
-	{"jumpthread", "swaps the operands of a known comparison, but not its sense", `relation{holds.Swapped(), y, x}`, `relation{holds, y, x}`},
-	{"jumpthread", "ignores the bias of a machine's table", `return (bits - offset) & ir.AllOnes(f.Type(v)), true`, `return (bits - 0*offset) & ir.AllOnes(f.Type(v)), true`},
-	{"jumpthread", "trusts a fact from the loop's turn before", `; startsTurn {`, `; startsTurn && false {`},
-	{"inline", "lets an inlined throw miss the caller's handler", `return op == wasm.Throw || op == wasm.ThrowRef`, `return op == wasm.ThrowRef`},
-	{"deadargs", "takes two constant arguments for one", `arg.Op == ir.OpParam || arg.Bits == p.constant.Bits`, `true`},
-	{"globalopt", "folds a global that the host can write", `g.Mutable && (public[i] || use.changed)`, `g.Mutable && use.changed`},
-	{"dedup", "merges functions that differ in their callees", `key = binary.AppendUvarint(key, uint64(leader[ref.Index]))`, `key = binary.AppendUvarint(key, 0)`},
-	{"globaldce", "forgets that a trimmed segment starts later", `e.Items, start = e.Items[1:], start+1`, `e.Items = e.Items[1:]`},
-	{"segments", "drops zeros from the data of an imported memory", `&& m.Memories[d.Memory].Import == nil`, ``},
+	{"removes an unused op that may trap", `> 0 || f.Effects(v)&wasm.Observable != 0`, `> 0 || f.Effects(v)&wasm.Observable&^wasm.TrapDivideByZero != 0`},
+	{"moves an addend that may wrap into an offset", `k.Max()+c > math.MaxUint32 && f.Op(address) == wasm.I32Add:`, `false:`},
+	{"shortens a load that may trap", `[in.Op].bytes && f.Effects(load)&wasm.AnyTrap != 0`, `[in.Op].bytes && false`},
+	{"rounds a negative quotient down", `d.emit(fold.Sub, floor, d.with(fold.ShrS, x, 31))`, `floor`},
+	{"swaps the operands of a known comparison, but not its sense", `relation{holds.Swapped(), y, x}`, `relation{holds, y, x}`},
+	{"ignores the bias of a state machine's table", `(bits - offset) & ir.AllOnes(f.Type(v)), true`, `(bits - 0*offset) & ir.AllOnes(f.Type(v)), true`},
+	{"trusts a fact from the loop's previous iteration", `slices.BinarySearch(j.turns, b); found {`, `slices.BinarySearch(j.turns, b); found && false {`},
+	{"lets an inlined throw miss the caller's handler", `return op == wasm.Throw || op == wasm.ThrowRef`, `return op == wasm.ThrowRef`},
+	{"takes two constant arguments for one", `arg.Op == ir.OpParam || arg.Bits == p.constant.Bits`, `true`},
+	{"folds a global that the host can write", `g.Mutable && (public[i] || use.changed)`, `g.Mutable && use.changed`},
+	{"merges functions that differ in their callees", `binary.AppendUvarint(key, uint64(leader[ref.Index]))`, `binary.AppendUvarint(key, 0)`},
+	{"forgets that a trimmed segment starts later", `e.Items, start = e.Items[1:], start+1`, `e.Items = e.Items[1:]`},
+	{"drops zeros from the data of an imported memory", `&& m.Memories[d.Memory].Import == nil`, ``},
 }
 
 // faultBudget is how many modules the fuzzer gets to find one fault.
 const faultBudget = "30000"
 
-// plant returns the source file that f is in, and its text with the fault.
+var localName = regexp.MustCompile(`\b[a-z]\w*`)
+
+// plant returns the one source file that f fits, and its text with the fault.
 func (f fault) plant(root string) (path, source string, err error) {
-	files, err := filepath.Glob(filepath.Join(root, "passes", "internal", f.pass, "*.go"))
+	pattern := regexp.MustCompile(localName.ReplaceAllString(regexp.QuoteMeta(f.old), `\b(?P<$0>\w+)`))
+	edit := localName.ReplaceAllStringFunc(f.new, func(name string) string {
+		if pattern.SubexpIndex(name) < 0 {
+			return name // true or false
+		}
+		return "${" + name + "}"
+	})
+	files, _ := filepath.Glob(filepath.Join(root, "passes", "internal", "*", "*.go"))
+	places := 0
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil {
 			return "", "", err
 		}
-		if strings.Count(string(data), f.old) == 1 {
-			path, err = filepath.Abs(file)
-			return path, strings.Replace(string(data), f.old, f.new, 1), err
+		if n := len(pattern.FindAllIndex(data, -1)); n > 0 && !strings.HasSuffix(file, "_test.go") {
+			path, source, places = file, pattern.ReplaceAllString(string(data), edit), places+n
 		}
 	}
-	return "", "", errors.Join(err, fmt.Errorf("%s no longer holds %q; bring bench/faults.go up to date", f.pass, f.old))
+	if places != 1 {
+		return "", "", fmt.Errorf("%q fits %d places in the passes; bring bench/faults.go up to date", f.old, places)
+	}
+	return path, source, nil
 }
 
 var fuzzReport = regexp.MustCompile(`(?s)^(\S+\.wat): ([a-z ]+?)(?::| by ).*\n(\d+) modules of`)
 
-// faultsSuite runs the fuzzer on a wopt with each fault in turn. -m names passes here.
+// faultsSuite runs the fuzzer on a wopt with each fault in turn. -m names the passes' packages here.
 func faultsSuite(b *bench) (*table, error) {
 	t := &table{title: "Planted faults", header: []string{"Pass", "Fault", "Found as", "Modules tried", "Lines once reduced"}}
 	var missed []error
 	for _, f := range faults {
-		if b.modules != "" && !slices.Contains(strings.Split(b.modules, ","), f.pass) {
+		path, source, err := f.plant(".")
+		if err != nil {
+			return t, err
+		}
+		pass := filepath.Base(filepath.Dir(path))
+		if b.modules != "" && !slices.Contains(strings.Split(b.modules, ","), pass) {
 			continue
 		}
-		cells, err := b.hunt(f)
+		cells, err := b.hunt(path, source)
 		if err != nil {
-			missed = append(missed, fmt.Errorf("%s %s: %w", f.pass, f.what, err))
+			missed = append(missed, fmt.Errorf("%s %s: %w", pass, f.what, err))
 			cells = []string{"not found", "", ""}
 		}
-		fmt.Fprintln(os.Stderr, "bench:", f.pass, f.what+":", strings.Join(cells, ", "))
-		t.add(append([]string{"`" + f.pass + "`", f.what}, cells...)...)
+		fmt.Fprintln(os.Stderr, "bench:", pass, f.what+":", strings.Join(cells, ", "))
+		t.add(append([]string{"`" + pass + "`", f.what}, cells...)...)
 	}
 	return t, errors.Join(missed...)
 }
 
-func (b *bench) hunt(f fault) (cells []string, err error) {
-	path, source, err := f.plant(".")
-	if err != nil {
-		return nil, err
-	}
+// hunt builds the fuzzer with source in place of the file at path, and runs it until it fails.
+func (b *bench) hunt(path, source string) (cells []string, err error) {
 	planted, overlay, fuzzer := filepath.Join(b.scratch, "planted.go"), filepath.Join(b.scratch, "overlay.json"), filepath.Join(b.scratch, "fuzz")
 	replace, err := json.Marshal(map[string]map[string]string{"Replace": {path: planted}})
 	if err := errors.Join(err, os.WriteFile(planted, []byte(source), 0o666), os.WriteFile(overlay, replace, 0o666)); err != nil {

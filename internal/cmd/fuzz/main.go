@@ -44,7 +44,7 @@ var (
 	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
-	counts   = flag.Bool("counts", false, "print how often each rule and rewrite fired, and which never did")
+	counts   = flag.Bool("counts", false, "print how often each rule and rewrite fired")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	engine   check.Engine
 )
@@ -99,9 +99,6 @@ func run() error {
 	totals := stats.Totals()
 	if *counts {
 		printCounts(totals.Fired)
-		named, missing, walkErr := unfired(os.DirFS("passes/internal"), totals.Fired)
-		fmt.Printf("of the %d counters that the passes' sources name, %d never fired: %q\n", named, len(missing), missing)
-		err = errors.Join(err, walkErr)
 	}
 	printCounts(seen)
 	fmt.Println(totals)

@@ -3,11 +3,12 @@ package codetest
 
 import (
 	"bytes"
-	"context"
 	"strings"
 	"testing"
 
 	"wopt/check"
+	"wopt/internal/testing/gen"
+	"wopt/internal/testing/testenv"
 	"wopt/passes/pass"
 	"wopt/wasm"
 	"wopt/wasm/text"
@@ -34,13 +35,14 @@ func Parse(t testing.TB, source string) (*wasm.Module, wasm.Features) {
 }
 
 // Run applies the passes to source. It fails the test unless the result is
-// valid, uses no new feature, and behaves as source does.
-func Run(t testing.TB, settings pass.Settings, source string, passes ...Pass) *wasm.Module {
+// valid, uses no new feature, and is seen to behave as source does. What wazero
+// cannot run is compared under Node, in a subtest that skips where Node is missing.
+func Run(t *testing.T, settings pass.Settings, source string, passes ...Pass) *wasm.Module {
 	t.Helper()
 	input, features := Parse(t, source)
 	m := input.Clone()
 	settings.Features |= features
-	c := pass.NewContext(context.Background(), settings, 2)
+	c := pass.NewContext(t.Context(), settings, 2)
 	for _, run := range passes {
 		if err := run(c, m); err != nil {
 			t.Fatal(err)
@@ -53,12 +55,20 @@ func Run(t testing.TB, settings pass.Settings, source string, passes ...Pass) *w
 	if added := used &^ settings.Features; added != 0 {
 		t.Fatalf("the output uses %v\n%s", added, Print(t, m))
 	}
-	report, err := check.CompareModules(t.Context(), input, m, check.Options{Effort: check.Quick})
-	if err != nil {
-		t.Fatal(err)
+	compare := func(t *testing.T, engine check.Engine) {
+		t.Helper()
+		report, err := check.CompareModules(t.Context(), input, m, check.Options{Effort: check.Quick, Engine: engine})
+		if err != nil || report.Verdict != check.NoDifference {
+			t.Fatalf("%v, %v\n%s", report, err, Print(t, m))
+		}
 	}
-	if report.Verdict == check.Different {
-		t.Fatalf("%v\n%s", report, Print(t, m))
+	if gen.Runnable.Has(features | used) {
+		compare(t, check.Wazero)
+	} else {
+		t.Run("under Node", func(t *testing.T) {
+			testenv.Node(t)
+			compare(t, check.Node)
+		})
 	}
 	return m
 }

@@ -11,9 +11,9 @@ import (
 	"wopt/wasm"
 )
 
-// Variants returns, as text, a generated module with three more exported copies
+// variants returns, as text, a generated module with three more exported copies
 // of each function. Each copy differs in a few constants, callees and locals.
-func Variants(t testing.TB, seed uint64, features wasm.Features) string {
+func variants(t testing.TB, seed uint64, features wasm.Features) string {
 	t.Helper()
 	m, random := gen.Module(seed, features), rand.New(rand.NewPCG(seed, 0))
 	imports, originals := m.NumImports(wasm.FuncSpace), len(m.Funcs)
@@ -53,17 +53,13 @@ func vary(m *wasm.Module, in *wasm.Instr, locals []wasm.ValType, random *rand.Ra
 	}
 }
 
-// Generated runs the passes on the variants of n modules, a third of them with every feature.
+// Generated runs the passes on the variants of n modules that use at most the given features.
 // It fails the test unless they save bytes in most.
-func Generated(t *testing.T, settings pass.Settings, n uint64, passes ...Pass) {
+func Generated(t *testing.T, settings pass.Settings, features wasm.Features, n uint64, passes ...Pass) {
 	t.Helper()
 	var smaller uint64
 	for seed := range n {
-		features := gen.Runnable
-		if seed%3 == 0 {
-			features = wasm.AllFeatures
-		}
-		source := Variants(t, seed, features)
+		source := variants(t, seed, features)
 		if input, _ := Parse(t, source); Size(Run(t, settings, source, passes...)) < Size(input) {
 			smaller++
 		}

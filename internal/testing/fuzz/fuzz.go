@@ -8,6 +8,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"testing"
 
 	"wopt"
 	"wopt/check"
@@ -60,6 +61,22 @@ func (c *Config) Run(ctx context.Context, stats *Stats, failed func(*Failure) bo
 		})
 	}
 	workers.Wait()
+}
+
+// Test runs c, and fails the test with the first failure, shrunk.
+func (c *Config) Test(t *testing.T) Totals {
+	t.Helper()
+	var stats Stats
+	c.Run(t.Context(), &stats, func(f *Failure) bool {
+		t.Error(c.Shrink(t.Context(), c.Narrow(t.Context(), f)).Text())
+		return false
+	})
+	totals := stats.Totals()
+	unjudged := totals.Verdicts[check.NotChecked] + totals.Verdicts[check.Inconclusive]
+	if gen.Runnable.Has(c.Features) && unjudged*20 > totals.Verdicts[check.NoDifference] {
+		t.Errorf("too little was run: %v", totals)
+	}
+	return totals
 }
 
 func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure) {

@@ -13,32 +13,21 @@ import (
 	"wopt/wasm"
 )
 
-func runClean(t *testing.T, c *Config) Totals {
-	t.Helper()
-	var stats Stats
-	c.Run(t.Context(), &stats, func(f *Failure) bool {
-		t.Error(c.Shrink(t.Context(), c.Narrow(t.Context(), f)).Text())
-		return false
-	})
-	return stats.Totals()
-}
-
 func TestGeneratedModulesBehaveTheSame(t *testing.T) {
-	totals := runClean(t, &Config{Modules: 200, Workers: 2, Features: gen.Runnable, Engine: check.Interpreter})
-	unjudged := totals.Verdicts[check.NotChecked] + totals.Verdicts[check.Inconclusive]
-	if unjudged*20 > totals.Verdicts[check.NoDifference] || totals.BlocksReached*2 < totals.Blocks {
+	totals := (&Config{Modules: 200, Workers: 2, Features: gen.Runnable, Engine: check.Interpreter}).Test(t)
+	if totals.BlocksReached*2 < totals.Blocks {
 		t.Errorf("too little was run: %v", totals)
 	}
 }
 
 func TestModulesWithAnyFeatureStayValid(t *testing.T) {
-	runClean(t, &Config{FirstSeed: 1 << 32, Modules: 100, Workers: 2, Features: wasm.AllFeatures, Engine: check.Interpreter})
+	(&Config{FirstSeed: 1 << 32, Modules: 100, Workers: 2, Features: wasm.AllFeatures, Engine: check.Interpreter}).Test(t)
 }
 
 func TestNoProfileChangesBehaviour(t *testing.T) {
 	for i, trial := range levels[1:] {
 		trial.Profiled, trial.Parallel = true, true
-		runClean(t, &Config{FirstSeed: uint64(i) << 32, Modules: 15, Features: gen.Runnable, Engine: check.Interpreter, Only: &trial})
+		(&Config{FirstSeed: uint64(i) << 32, Modules: 15, Features: gen.Runnable, Engine: check.Interpreter, Only: &trial}).Test(t)
 	}
 }
 

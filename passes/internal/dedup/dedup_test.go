@@ -60,7 +60,7 @@ func TestKeeps(t *testing.T) {
 		{Name: "entries of an exported table", Before: `(module (table (export "t") 2 funcref) (elem (i32.const 0) $a $b) (func $a) (func $b))`},
 		{Name: "swapped arguments", Before: `(module (import "m" "g" (func $g (param i32 i32)))
 			(func $a (param i32 i32) (call $g (local.get 1) (local.get 0))) (func (export "f") (call $a (i32.const 1) (i32.const 2))))`},
-		{Name: "endless recursion", Before: `(module (func $a (call $a)) (func (export "f") (param i32) (call $a)))`},
+		{Name: "endless recursion", Before: `(module (func $a (call $a)) (func (export "f") (param i32) (if (local.get 0) (then (call $a)))))`},
 	}, dedup.Run, globaldce.Run)
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wopt/internal/testing/codetest"
+	"wopt/internal/testing/gen"
 	"wopt/passes/internal/globaldce"
 	"wopt/passes/internal/mergefunc"
 	"wopt/passes/pass"
@@ -73,4 +74,4 @@ func TestLeavesAlone(t *testing.T) {
 	codetest.Cases(t, pinned, []codetest.Case{{Name: "pinned", Before: pair(`i32.const 1`+long, `i32.const 2`+long)}}, mergefunc.Run)
 }
 
-func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, 45, mergefunc.Run) }
+func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, gen.Runnable, 30, mergefunc.Run) }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"wopt/internal/testing/codetest"
+	"wopt/internal/testing/gen"
 	"wopt/passes/internal/outline"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -120,7 +121,7 @@ func TestKeepsNamesHintsAndPositions(t *testing.T) {
 	}
 }
 
-func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, 45, outline.Run) }
+func TestGeneratedCode(t *testing.T) { codetest.Generated(t, oz, gen.Runnable, 30, outline.Run) }
 
 // Periodic code matches itself at every length and in every mix of constants.
 func TestPeriodicCode(t *testing.T) {

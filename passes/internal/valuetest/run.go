@@ -76,8 +76,17 @@ func (m *machine) read(address uint64) byte {
 	if b, ok := m.written[address]; ok {
 		return b
 	}
-	return byte(address * 0x9e3779b97f4a7c15 >> 56)
+	return pattern(address)
 }
+
+// write records only bytes that differ from the pattern, so that equal memories print alike.
+func (m *machine) write(address uint64, b byte) {
+	if m.written[address] = b; b == pattern(address) {
+		delete(m.written, address)
+	}
+}
+
+func pattern(address uint64) byte { return byte(address * 0x9e3779b97f4a7c15 >> 56) }
 
 func (m *machine) access(v ir.Value, address uint64, stored fold.Number) bool {
 	info := m.f.Op(v).Info()
@@ -87,7 +96,7 @@ func (m *machine) access(v ir.Value, address uint64, stored fold.Number) bool {
 	var loaded fold.Number
 	for i := range uint64(info.Width) {
 		if len(info.Results) == 0 {
-			m.written[address+i] = byte(stored[i/8] >> (i % 8 * 8))
+			m.write(address+i, byte(stored[i/8]>>(i%8*8)))
 		}
 		loaded[i/8] |= uint64(m.read(address+i)) << (i % 8 * 8)
 	}
@@ -109,7 +118,7 @@ func (m *machine) bulk(op wasm.Op, to, from, length uint64) bool {
 		}
 	}
 	for i, b := range bytes {
-		m.written[to+uint64(i)] = b
+		m.write(to+uint64(i), b)
 	}
 	return true
 }

@@ -1,0 +1,16 @@
+(module
+  (import "env" "log" (func $log (param i32)))
+  (memory (export "memory") 1 4)
+  (global $bias (export "bias") (mut i32) (i32.const 0))
+  (table (export "table") 1 funcref)
+  (elem (i32.const 0) $scale)
+  (func $scale (param i64 f64) (result f64) (f64.mul (f64.convert_i64_s (local.get 0)) (local.get 1)))
+  (func $sum (export "sum") (param $at i32) (param $n i32) (result i32) (local $total i32)
+    (block $done (loop $next
+      (br_if $done (i32.eqz (local.get $n)))
+      (local.set $total (i32.add (local.get $total) (i32.load8_u (local.get $at))))
+      (local.set $at (i32.add (local.get $at) (i32.const 1)))
+      (local.set $n (i32.sub (local.get $n) (i32.const 1)))
+      (br $next)))
+    (call $log (memory.size))
+    (i32.add (local.get $total) (global.get $bias))))
