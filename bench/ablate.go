@@ -12,15 +12,7 @@ import (
 )
 
 // passesSuite turns each pass off in turn. Size is taken at -Oz, and run time at -O3.
-func passesSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isGrouped, isGrouped)
-	if err != nil {
-		return nil, err
-	}
-	engines, err := b.engines()
-	if err != nil {
-		return nil, err
-	}
+func passesSuite(b *bench, modules []*module) (*table, error) {
 	t := &table{title: "Without each pass, over with it. A blank means that the level does not run the pass.", header: []string{"Pass", "What it does"}}
 	var losses []loss
 	for _, g := range groups {
@@ -29,15 +21,11 @@ func passesSuite(b *bench) (*table, error) {
 			losses = append(losses, loss{wopt.Oz, members, codeRatio})
 		}
 	}
-	for _, e := range engines {
+	for _, e := range b.engines {
 		if members := keep(modules, isRun); len(members) > 0 {
 			t.header = append(t.header, "`-O3` time, "+string(e))
 			losses = append(losses, loss{wopt.O3, members, func(m *module, without, with string) (float64, error) {
-				times, err := b.race(e, m, b.seconds, without, with)
-				if err != nil {
-					return 0, err
-				}
-				return times[0] / times[1], nil
+				return b.timeRatio(e, m, without, with)
 			}})
 		}
 	}
@@ -55,7 +43,7 @@ func passesSuite(b *bench) (*table, error) {
 	return t, nil
 }
 
-// loss is one way to weigh a pass.
+// loss is one column of the table: what is measured, at which level and on which modules.
 type loss struct {
 	level   wopt.Level
 	modules []*module

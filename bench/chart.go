@@ -21,11 +21,7 @@ var chartSeries = []series{
 }
 
 // chartSuite draws the sizes of wopt's output over wasm-opt's, and prints no table.
-func chartSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isGrouped, isGrouped)
-	if err != nil {
-		return nil, err
-	}
+func chartSuite(b *bench, modules []*module) (*table, error) {
 	bars := map[*module][]float64{}
 	for _, m := range modules {
 		for _, s := range chartSeries {

@@ -24,11 +24,7 @@ func compareFiles(a, b, stdin string) (*check.Report, error) {
 }
 
 // alarmsSuite checks modules that should behave the same.
-func alarmsSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isCore, isCore)
-	if err != nil {
-		return nil, err
-	}
+func alarmsSuite(b *bench, modules []*module) (*table, error) {
 	itself := func(m *module) string { return m.path }
 	peer := func(m *module) string { return filepath.Join(b.corpus, "peer", m.name+".wasm") }
 	noInput := func(*module) string { return os.DevNull }
@@ -60,11 +56,7 @@ func alarmsSuite(b *bench) (*table, error) {
 	return t, errors.Join(faults...)
 }
 
-func deepSuite(b *bench) (*table, error) {
-	modules, err := b.pick(func(m *module) bool { return m.kind == kindShipped }, isCore)
-	if err != nil {
-		return nil, err
-	}
+func deepSuite(b *bench, modules []*module) (*table, error) {
 	flag := b.levelOr("O2")
 	levels := []wopt.Level{wopt.O1, wopt.O2, wopt.O3, wopt.O4, wopt.Os, wopt.Oz}
 	level := slices.IndexFunc(levels, func(l wopt.Level) bool { return l.String() == flag })
@@ -103,11 +95,7 @@ func checkDeeply(path string, level wopt.Level) (*check.Report, error) {
 	return check.CompareModules(context.Background(), before, result.Modules[0].Module, check.Options{Effort: check.Deep})
 }
 
-func quickSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isBig, isCore)
-	if err != nil {
-		return nil, err
-	}
+func quickSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("O2")
 	title := "CPU time and peak memory of `wopt " + level + "`: with its check over without"
 	columns := []column{

@@ -139,6 +139,9 @@ func loadCorpus(dir string) ([]*module, error) {
 // pick returns the modules that -m names or, without it, those that the suite
 // usually takes. Either way they are all usable.
 func (b *bench) pick(usual, usable func(*module) bool) ([]*module, error) {
+	if usable == nil {
+		return nil, nil
+	}
 	var picked []*module
 	patterns := strings.Split(b.modules, ",")
 	for _, pattern := range patterns {
@@ -166,6 +169,9 @@ func keep(modules []*module, include func(*module) bool) []*module {
 	return slices.DeleteFunc(slices.Clone(modules), func(m *module) bool { return !include(m) })
 }
 
-func isGrouped(m *module) bool { return m.group() != "" }
-func isCore(m *module) bool    { return m.kind != kindComponent }
-func isRun(m *module) bool     { return m.kind == kindRun }
+func isGrouped(m *module) bool   { return m.group() != "" }
+func isCore(m *module) bool      { return m.kind != kindComponent }
+func isShipped(m *module) bool   { return m.kind == kindShipped }
+func isLarge(m *module) bool     { return m.kind == kindLarge }
+func isTrainable(m *module) bool { return isRun(m) && trainingFor(m) != nil }
+func isRun(m *module) bool       { return m.kind == kindRun }

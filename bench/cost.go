@@ -28,12 +28,9 @@ func measure(args []string) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	cmd := exec.Command(self, append([]string{measureCommand}, args...)...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	out, err := capture(exec.Command(self, append([]string{measureCommand}, args...)...))
 	if err != nil {
-		return cost{}, fmt.Errorf("%s\n%s", strings.Join(args, " "), strings.TrimSpace(stderr.String()))
+		return cost{}, err
 	}
 	var c cost
 	return c, json.Unmarshal(out, &c)
@@ -59,11 +56,7 @@ func isBig(m *module) bool {
 	return err != nil || isGrouped(m) && code > bigCode
 }
 
-func costSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isBig, isCore)
-	if err != nil {
-		return nil, err
-	}
+func costSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("O3")
 	title := b.title("CPU time and peak memory", level)
 	if b.recordedCost(modules[0], level) {
@@ -100,11 +93,7 @@ func (b *bench) otherCost(m *module, level string) (cost, error) {
 	return out.cost, err
 }
 
-func threadsSuite(b *bench) (*table, error) {
-	modules, err := b.pick(func(m *module) bool { return m.kind == kindLarge }, isCore)
-	if err != nil {
-		return nil, err
-	}
+func threadsSuite(b *bench, modules []*module) (*table, error) {
 	flags := b.woptFlags(b.levelOr("O3"))
 	title := "Wall time of `wopt " + strings.Join(flags, " ") + "`: `-j 2` over `-j 1`"
 	columns := []column{ratio("Wall time"), amount("-j 1 s", "%.2f"), amount("-j 2 s", "%.2f")}

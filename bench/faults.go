@@ -67,7 +67,7 @@ func (f fault) plant(root string) (path, source string, err error) {
 var fuzzReport = regexp.MustCompile(`(?s)^(\S+\.wat): ([a-z ]+?)(?::| by ).*\n(\d+) modules of`)
 
 // faultsSuite runs the fuzzer on a wopt with each fault in turn. -m names the passes' packages here.
-func faultsSuite(b *bench) (*table, error) {
+func faultsSuite(b *bench, _ []*module) (*table, error) {
 	t := &table{title: "Planted faults", header: []string{"Pass", "Fault", "Found as", "Modules tried", "Lines once reduced"}}
 	var missed []error
 	for _, f := range faults {

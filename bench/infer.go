@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"wopt/wasm"
+	"wopt/internal/format/input"
 )
 
 // peerFeatures respells the features that wasm-opt names otherwise.
@@ -28,8 +28,9 @@ func inferManifest(dir string) ([]record, error) {
 		if !ok {
 			continue
 		}
-		features, err := usedFeatures(filepath.Join(dir, entry.Name()))
-		if err != nil {
+		data, readErr := os.ReadFile(filepath.Join(dir, entry.Name()))
+		_, features, err := input.Module(data)
+		if err := cmp.Or(readErr, err); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
 		}
 		k := kindShipped
@@ -43,16 +44,4 @@ func inferManifest(dir string) ([]record, error) {
 		return nil, fmt.Errorf("%s holds no .wasm file; name another folder with -corpus", dir)
 	}
 	return manifest, nil
-}
-
-func usedFeatures(path string) (wasm.Features, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	m, err := wasm.Decode(data)
-	if err != nil {
-		return 0, err
-	}
-	return wasm.Validate(m)
 }

@@ -21,25 +21,27 @@ import (
 // table and an error.
 type suite struct {
 	name, summary string
-	run           func(*bench) (*table, error)
+	run           func(*bench, []*module) (*table, error)
+	// usual chooses the modules without -m, and usable those that -m may name. Both are nil if the suite takes none.
+	usual, usable func(*module) bool
 }
 
-var suites = []suite{
-	{"size", "bytes, code and brotli of the output, over wasm-opt's", sizeSuite},
-	{"cost", "the optimizer's CPU time and peak memory, over wasm-opt's", costSuite},
-	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite},
-	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite},
-	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite},
-	{"threads", "wall time of -j 2 over -j 1", threadsSuite},
-	{"again", "what a second run gains", againSuite},
-	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite},
-	{"passes", "what is lost when each pass is turned off", passesSuite},
-	{"alarms", "the check of each module against itself and against wasm-opt's output", alarmsSuite},
-	{"mutants", "how many changes of one instruction the check finds", mutantsSuite},
-	{"deep", "how much of the changed code the deep check runs", deepSuite},
-	{"quick", "CPU time and memory with the default check, over those without", quickSuite},
-	{"chart", "draws the sizes as SVG", chartSuite},
-	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite},
+var suites = []*suite{
+	{"size", "bytes, code and brotli of the output, over wasm-opt's", sizeSuite, isGrouped, isCore},
+	{"cost", "the optimizer's CPU time and peak memory, over wasm-opt's", costSuite, isBig, isCore},
+	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite, isRun, isRun},
+	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite, isTrainable, isTrainable},
+	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite, isCore, isCore},
+	{"threads", "wall time of -j 2 over -j 1", threadsSuite, isLarge, isCore},
+	{"again", "what a second run gains", againSuite, isGrouped, isCore},
+	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite, nil, nil},
+	{"passes", "what is lost when each pass is turned off", passesSuite, isGrouped, isGrouped},
+	{"alarms", "the check of each module against itself and against wasm-opt's output", alarmsSuite, isCore, isCore},
+	{"mutants", "how many changes of one instruction the check finds", mutantsSuite, isRun, isRun},
+	{"deep", "how much of the changed code the deep check runs", deepSuite, isShipped, isCore},
+	{"quick", "CPU time and memory with the default check, over those without", quickSuite, isBig, isCore},
+	{"chart", "draws the sizes as SVG", chartSuite, isGrouped, isGrouped},
+	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite, nil, nil},
 }
 
 // defaultSuites is how many of the suites run when none is named.
@@ -81,9 +83,13 @@ func run(args []string, out io.Writer) error {
 	return b.runSuites(chosen, out)
 }
 
-func (b *bench) runSuites(chosen []suite, out io.Writer) error {
+func (b *bench) runSuites(chosen []*suite, out io.Writer) error {
 	for _, s := range chosen {
-		t, err := s.run(b)
+		modules, err := b.pick(s.usual, s.usable)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		t, err := s.run(b, modules)
 		if t != nil {
 			if b.brief {
 				t.rows = t.rows[t.details:]
@@ -102,7 +108,8 @@ func (b *bench) runSuites(chosen []suite, out io.Writer) error {
 type options struct {
 	corpus, modules      string
 	level, flags         string
-	against, engine      string
+	against              string
+	engines              []engine
 	seconds              float64
 	live, brief          bool
 	wopt, node           string
@@ -111,12 +118,12 @@ type options struct {
 }
 
 var defaults = options{
-	corpus: "../shared/corpus", against: "wasm-opt", engine: "wazero,v8", seconds: 6,
+	corpus: "../shared/corpus", against: "wasm-opt", engines: []engine{engineWazero, engineV8}, seconds: 6,
 	node: "node", timedPeer: "wasm-opt", chart: "docs/size.svg",
 }
 
 // parse changes the options that args give, and returns the suites that they name.
-func (o *options) parse(args []string) (chosen []suite, err error) {
+func (o *options) parse(args []string) (chosen []*suite, err error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	word := func(p *string, name, help string) { flags.StringVar(p, name, *p, help) }
 	word(&o.corpus, "corpus", "the `folder` of modules")
@@ -124,7 +131,7 @@ func (o *options) parse(args []string) (chosen []suite, err error) {
 	word(&o.level, "level", "the `level`, such as O3 or Oz (default: the suite's own)")
 	word(&o.flags, "flags", "more `flags` for wopt")
 	word(&o.against, "against", "the other `side`: wasm-opt, input, self (a control), or flags for a second run of wopt")
-	word(&o.engine, "engine", "the `engines` that run the output, or none")
+	flags.Func("engine", "the `engines` that run the output, or none (default: wazero,v8)", o.setEngines)
 	word(&o.wopt, "wopt", "a wopt `program` to measure (default: build this tree's)")
 	word(&o.node, "node", "the Node `program`")
 	word(&o.timedPeer, "wasm-opt", "the native wasm-opt `program`, for time and memory")
@@ -141,7 +148,7 @@ func (o *options) parse(args []string) (chosen []suite, err error) {
 		if err := flags.Parse(args); err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(suites, func(s suite) bool { return s.name == flags.Arg(0) }); i >= 0 {
+		if i := slices.IndexFunc(suites, func(s *suite) bool { return s.name == flags.Arg(0) }); i >= 0 {
 			chosen = append(chosen, suites[i])
 		} else if flags.NArg() > 0 {
 			return nil, fmt.Errorf("no suite is called %q; -help lists them", flags.Arg(0))

@@ -13,12 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
-
 	"wopt/check"
+	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
 
@@ -26,7 +22,7 @@ import (
 const (
 	mutantsOfSmall = 26
 	mutantsOfLarge = 6
-	// confirmEvery says how often the interpreter's slow second opinion is waited for.
+	// One mutant in confirmEvery is also confirmed in the interpreter, which is slow.
 	confirmEvery = 20
 )
 
@@ -37,11 +33,7 @@ wasi.start(new WebAssembly.Instance(compiled, wasi.getImportObject()));`
 
 // mutantsSuite changes one instruction of a command. If Node then prints
 // something else, the check must find a difference.
-func mutantsSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isRun, isRun)
-	if err != nil {
-		return nil, err
-	}
+func mutantsSuite(b *bench, modules []*module) (*table, error) {
 	t := &table{title: "Changes of one instruction that change what a command prints", header: []string{"Module", "Changes", "Found"}}
 	var missed []error
 	total := 0
@@ -75,12 +67,12 @@ type mutator struct {
 	module              *module
 	binary, stdin, want []byte
 	decoded             *wasm.Module
-	running             []wasm.FuncIdx // the functions that the command calls
-	patience            time.Duration
+	profile             *profiledata.File // lists the functions that the command calls
+	timeout             time.Duration
 }
 
 func (b *bench) newMutator(m *module) (z *mutator, err error) {
-	z = &mutator{bench: b, Rand: rand.New(rand.NewPCG(1, uint64(len(m.name)))), module: m, patience: time.Hour}
+	z = &mutator{bench: b, Rand: rand.New(rand.NewPCG(1, uint64(len(m.name)))), module: m, timeout: time.Hour}
 	if z.binary, err = os.ReadFile(m.path); err != nil {
 		return nil, err
 	}
@@ -94,13 +86,17 @@ func (b *bench) newMutator(m *module) (z *mutator, err error) {
 	if z.want, _ = z.prints(m.path); len(z.want) == 0 {
 		return nil, errors.New("it prints nothing under Node")
 	}
-	z.patience = 4*time.Since(start) + time.Second
-	return z, z.findRunning()
+	z.timeout = 4*time.Since(start) + time.Second
+	profile, _, err := check.Profile(context.Background(), z.binary, check.Options{WASI: check.WASI{Stdin: z.stdin}})
+	if err == nil {
+		z.profile, err = profiledata.Parse(profile)
+	}
+	return z, err
 }
 
 // prints runs a command under Node, and reports whether it ended in time.
 func (z *mutator) prints(path string) (output []byte, ended bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), z.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), z.timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, z.node, "-e", commandScript, path)
 	if stdin, err := os.Open(z.module.stdin()); err == nil {
@@ -111,33 +107,11 @@ func (z *mutator) prints(path string) (output []byte, ended bool) {
 	return output, ctx.Err() == nil
 }
 
-func (z *mutator) findRunning() error {
-	called := make([]bool, len(z.decoded.Funcs))
-	listen := func(def api.FunctionDefinition) experimental.FunctionListener {
-		flag := &called[def.Index()]
-		return experimental.FunctionListenerFunc(func(context.Context, api.Module, api.FunctionDefinition, []uint64, experimental.StackIterator) {
-			*flag = true
-		})
-	}
-	ctx := context.Background()
-	runtime := wazero.NewRuntime(ctx)
-	defer func() { _ = runtime.Close(ctx) }()
-	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
-	ctx = experimental.WithFunctionListenerFactory(ctx, experimental.FunctionListenerFactoryFunc(listen))
-	_, err := runtime.InstantiateWithConfig(ctx, z.binary, wazero.NewModuleConfig().WithArgs("main").WithStdin(bytes.NewReader(z.stdin)))
-	for f, ran := range called {
-		if ran {
-			z.running = append(z.running, wasm.FuncIdx(f))
-		}
-	}
-	return err
-}
-
 // mutate returns the module with one instruction changed, and says which.
 func (z *mutator) mutate() (binary []byte, what string, err error) {
 	m := z.decoded.Clone()
 	for {
-		f := z.running[z.IntN(len(z.running))]
+		f := z.profile.Functions[z.IntN(len(z.profile.Functions))].Index
 		var code wasm.Code
 		if err := code.Decode(&m.Funcs[f]); err != nil {
 			return nil, "", err

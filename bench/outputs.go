@@ -15,11 +15,7 @@ const bytes = require('fs').readFileSync(process.argv[1]);
 if (!WebAssembly.validate(bytes)) try { new WebAssembly.Module(bytes) } catch (e) { console.error(e.message); process.exit(1) }`
 
 // outputsSuite checks what must hold of every output, with Node as a second opinion.
-func outputsSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isCore, isCore)
-	if err != nil {
-		return nil, err
-	}
+func outputsSuite(b *bench, modules []*module) (*table, error) {
 	levels := everyLevel
 	if b.level != "" {
 		levels = []string{b.levelOr("")}

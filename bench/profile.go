@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,19 +9,10 @@ import (
 )
 
 // profileSuite profiles each command on an input of its own, and then measures it on the corpus's.
-func profileSuite(b *bench) (*table, error) {
-	trainable := func(m *module) bool { return isRun(m) && trainingFor(m) != nil }
-	modules, err := b.pick(trainable, trainable)
-	if err != nil {
-		return nil, err
-	}
-	engines, err := b.engines()
-	if err != nil {
-		return nil, err
-	}
+func profileSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("Os")
 	columns := []column{ratio("Bytes"), ratio("Bytes over no profile's")}
-	for _, e := range engines {
+	for _, e := range b.engines {
 		columns = append(columns, ratio(string(e)))
 	}
 	title := "`wopt " + strings.Join(b.woptFlags(level), " ") + " --profile`: bytes over " + b.otherName(level) + ", run time over `wopt -O3`"
@@ -33,13 +25,21 @@ func profileSuite(b *bench) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
-		row, err := b.guidedSizes(m, level, guided.path)
-		for i := 0; err == nil && i < len(engines); i++ {
-			var figure float64
-			figure, err = b.overFastest(engines[i], m, guided.path)
+		fastest, errFastest := b.optimize(m.path, "-O3")
+		size, _, errSize := strippedSizes(guided.path)
+		plain, theirs, err := b.compareSizes(m, b.woptFlags(level))
+		if err := cmp.Or(errFastest, errSize, err); err != nil {
+			return nil, err
+		}
+		row := []float64{size.bytes / theirs.bytes, size.bytes / plain.bytes}
+		for _, e := range b.engines {
+			figure, err := b.timeRatio(e, m, guided.path, fastest.path)
+			if err != nil {
+				return nil, err
+			}
 			row = append(row, figure)
 		}
-		return row, err
+		return row, nil
 	})
 }
 
@@ -51,27 +51,4 @@ func (b *bench) train(m *module) (string, error) {
 	}
 	_, err := capture(exec.Command(b.wopt, "profile", m.path, "--stdin", stdin, "-o", profile))
 	return profile, err
-}
-
-// guidedSizes returns the bytes of a file over the other side's, and over those of the same level without a profile.
-func (b *bench) guidedSizes(m *module, level, path string) ([]float64, error) {
-	guided, _, err := strippedSizes(path)
-	if err != nil {
-		return nil, err
-	}
-	plain, theirs, err := b.compareSizes(m, b.woptFlags(level))
-	return []float64{guided.bytes / theirs.bytes, guided.bytes / plain.bytes}, err
-}
-
-// overFastest returns the run time of a file over that of wopt's -O3.
-func (b *bench) overFastest(e engine, m *module, path string) (float64, error) {
-	fastest, err := b.optimize(m.path, "-O3")
-	if err != nil {
-		return 0, err
-	}
-	times, err := b.race(e, m, b.seconds, path, fastest.path)
-	if err != nil {
-		return 0, err
-	}
-	return times[0] / times[1], nil
 }

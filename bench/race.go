@@ -25,29 +25,22 @@ const (
 	engineV8     engine = "v8"
 )
 
-func (b *bench) engines() (engines []engine, err error) {
-	for name := range strings.SplitSeq(b.engine, ",") {
+func (o *options) setEngines(list string) error {
+	o.engines = nil
+	for name := range strings.SplitSeq(list, ",") {
 		if e := engine(name); e == engineWazero || e == engineV8 {
-			engines = append(engines, e)
+			o.engines = append(o.engines, e)
 		} else if name != "none" {
-			return nil, fmt.Errorf("no engine is called %q; choose wazero, v8 or none", name)
+			return fmt.Errorf("no engine is called %q; choose wazero, v8 or none", name)
 		}
 	}
-	return engines, nil
+	return nil
 }
 
-func speedSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isRun, isRun)
-	if err != nil {
-		return nil, err
-	}
-	engines, err := b.engines()
-	if err != nil {
-		return nil, err
-	}
+func speedSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("O3")
 	var columns []column
-	for _, e := range engines {
+	for _, e := range b.engines {
 		columns = append(columns, ratio(string(e)), amount("ms a run", "%.0f"))
 	}
 	return tabulate(b.title("Run time", level), modules, columns, func(m *module) ([]float64, error) {
@@ -60,7 +53,7 @@ func speedSuite(b *bench) (*table, error) {
 			return nil, err
 		}
 		var row []float64
-		for _, e := range engines {
+		for _, e := range b.engines {
 			times, err := b.race(e, m, b.seconds, ours.path, theirs)
 			if err != nil {
 				return nil, err
@@ -115,6 +108,15 @@ func (b *bench) race(e engine, m *module, seconds float64, files ...string) ([]f
 		}
 	}
 	return times, nil
+}
+
+// timeRatio returns the run time of one file over that of another.
+func (b *bench) timeRatio(e engine, m *module, file, other string) (float64, error) {
+	times, err := b.race(e, m, b.seconds, file, other)
+	if err != nil {
+		return 0, err
+	}
+	return times[0] / times[1], nil
 }
 
 func (b *bench) runnerCommand(e engine) ([]string, error) {

@@ -16,7 +16,7 @@ var figureBlock = regexp.MustCompile(`(?ms)^<!-- bench ([^\n]*?) -->\r?\n(.*?)^<
 // refresh runs the commands in a page again, and saves the page after each.
 // Only those of the chosen suites are run, if there are any. Each also gets the
 // flags of this invocation.
-func (b *bench) refresh(chosen []suite, out io.Writer) error {
+func (b *bench) refresh(chosen []*suite, out io.Writer) error {
 	path, common := b.page, b.options
 	page, err := os.ReadFile(path)
 	if err != nil {
@@ -29,7 +29,7 @@ func (b *bench) refresh(chosen []suite, out io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", path, args, err)
 		}
-		if len(chosen) > 0 && !slices.ContainsFunc(own, func(s suite) bool { return s.in(chosen) }) {
+		if len(chosen) > 0 && !slices.ContainsFunc(own, func(s *suite) bool { return slices.Contains(chosen, s) }) {
 			continue
 		}
 		var figures strings.Builder
@@ -56,8 +56,4 @@ func fillBlock(path, args, figures string) error {
 		}
 	}
 	return os.WriteFile(path, page, 0o666)
-}
-
-func (s suite) in(list []suite) bool {
-	return slices.ContainsFunc(list, func(other suite) bool { return other.name == s.name })
 }

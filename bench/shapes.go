@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"wopt/internal/format/input"
 	"wopt/wasm"
-	"wopt/wasm/text"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 	largeShape = 10 * smallShape
 )
 
-// times repeats a piece of text n times. In it, # is the count so far and ^ is one more.
+// times repeats a piece of text n times. In it, # stands for the index and ^ for the index plus one.
 func times(n int, piece string) string {
 	var out strings.Builder
 	for i := range n {
@@ -72,15 +72,11 @@ var shapes = []struct {
 }
 
 func shapeModule(fields string) ([]byte, error) {
-	m, err := text.Parse([]byte(`(module (import "env" "host" (func $host (param i32) (result i32))) (memory (export "memory") 1) ` + fields + ")"))
-	if err != nil {
-		return nil, err
-	}
-	return m.Encode(wasm.EncodeOptions{}), nil
+	return input.Binary([]byte(`(module (import "env" "host" (func $host (param i32) (result i32))) (memory (export "memory") 1) ` + fields + ")"))
 }
 
 // shapesSuite shows how wopt's cost grows with its input. -m names shapes here.
-func shapesSuite(b *bench) (*table, error) {
+func shapesSuite(b *bench, _ []*module) (*table, error) {
 	levels := []string{"-O3", "-Oz"}
 	if b.level != "" {
 		levels = []string{b.levelOr("")}

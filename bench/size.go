@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strings"
 
@@ -39,10 +40,8 @@ func sizesOf(path string) (sizes, error) {
 	}
 	var packed bytes.Buffer
 	w := brotli.NewWriterLevel(&packed, brotliLevel)
-	if _, err := w.Write(data); err != nil {
-		return s, err
-	}
-	err = w.Close()
+	_, err = w.Write(data)
+	err = errors.Join(err, w.Close())
 	s.brotli = float64(packed.Len())
 	return s, err
 }
@@ -87,11 +86,7 @@ func (b *bench) compareSizes(m *module, flags []string) (ours, theirs sizes, err
 	return ours, theirs, err
 }
 
-func sizeSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isGrouped, isCore)
-	if err != nil {
-		return nil, err
-	}
+func sizeSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("Oz")
 	columns := []column{ratio("Bytes"), ratio("Code"), ratio("Brotli"), ratio("Code over the input's"), amount("Code bytes", "%.0f")}
 	return tabulate(b.title("Size", level), modules, columns, func(m *module) ([]float64, error) {
@@ -105,11 +100,7 @@ func sizeSuite(b *bench) (*table, error) {
 }
 
 // againSuite optimizes wopt's own output, which should gain next to nothing.
-func againSuite(b *bench) (*table, error) {
-	modules, err := b.pick(isGrouped, isCore)
-	if err != nil {
-		return nil, err
-	}
+func againSuite(b *bench, modules []*module) (*table, error) {
 	flags := b.woptFlags(b.levelOr("Oz"))
 	title := "A second run of `wopt " + strings.Join(flags, " ") + "` over the first"
 	return tabulate(title, modules, []column{ratio("Bytes"), ratio("Code")}, func(m *module) ([]float64, error) {

@@ -252,11 +252,7 @@ func (s *session) translateSkips(j *job) []string {
 		case ours || name == "ssa" || slices.ContainsFunc(s.Plugins, func(p wopt.Plugin) bool { return p.Pass.Name == name }):
 			translated = append(translated, entry)
 		case slices.Contains(strings.Fields(optimizingPasses), "--"+entry):
-			for _, p := range passes.All() {
-				if slices.Contains(counterparts[entry], p.Name) {
-					translated = append(translated, p.Name)
-				}
-			}
+			translated = append(translated, counterparts[entry]...)
 		case j.asWasmOpt:
 			s.warn("--skip-pass: there is no pass %q", name)
 		default:

@@ -2,8 +2,8 @@ package driver
 
 import (
 	"slices"
+	"strings"
 
-	"wopt/internal/format/section"
 	"wopt/internal/match"
 	"wopt/wasm"
 )
@@ -23,31 +23,32 @@ func (o *Options) stripped(name string) bool {
 		slices.ContainsFunc(o.Strip, func(pattern string) bool { return match.Wildcard(pattern, name) })
 }
 
-// staleSections are the custom sections that rewriting the code makes wrong.
-var staleSections = []struct{ pattern, reason string }{
-	{"metadata.code.*", "its code offsets no longer hold"},
-	{"binaryen.*", "its function indices and code offsets no longer hold"},
-	{"reloc.*", "its offsets no longer hold"},
-	{"llvm.func_attr.annotate.*", "its function indices no longer hold"},
-	{"build_id", "it would pair the new code with the old debug info"},
-	{"signature", "it signs the input's bytes"},
-	{"signature_delimiter", "it is part of the input's signature"},
+const (
+	staleOffsets = ", since its code offsets no longer hold"
+	staleDWARF   = "DWARF debug info (only -O0 -g keeps it)" + staleOffsets
+)
+
+// staleSections are the custom sections that rewriting the code makes wrong, with
+// what a warning says of each. In that text, * stands for the section's name.
+var staleSections = []struct{ pattern, warning string }{
+	{".debug_*", staleDWARF},
+	{"external_debug_info", staleDWARF},
+	{sourceMapSection, "the link to the source map (-ism and -osm rewrite the map)" + staleOffsets},
+	{"metadata.code.*", "the section *" + staleOffsets},
+	{"reloc.*", "the section *" + staleOffsets},
+	{"binaryen.*", "the section *, since its function indices and code offsets no longer hold"},
+	{"llvm.func_attr.annotate.*", "the section *, since its function indices no longer hold"},
+	{"build_id", "the section *, since it would pair the new code with the old debug info"},
+	{"signature", "the section *, since it signs the input's bytes"},
+	{"signature_delimiter", "the section *, since it is part of the input's signature"},
 }
 
-// stale names a custom section that rewriting the code makes wrong, and says why.
-// It returns "" for any other section.
+// stale returns the warning for a custom section that rewriting the code makes wrong, or "".
 func (o *Options) stale(name string) string {
-	switch {
-	case name == hintSection:
-		return ""
-	case section.IsDWARF(name):
-		return "DWARF debug info (only -O0 -g keeps it), since its code offsets no longer hold"
-	case name == sourceMapSection && o.SourceMap == nil:
-		return "the link to the source map (-ism and -osm rewrite the map), since its code offsets no longer hold"
-	}
+	updated := name == hintSection || name == sourceMapSection && o.SourceMap != nil
 	for _, s := range staleSections {
-		if match.Wildcard(s.pattern, name) {
-			return "the section " + name + ", since " + s.reason
+		if !updated && match.Wildcard(s.pattern, name) {
+			return "dropped " + strings.Replace(s.warning, "*", name, 1)
 		}
 	}
 	return ""
@@ -60,8 +61,8 @@ func (o *Options) survives(name string) bool { return !o.stripped(name) && o.sta
 func (o *Options) staleNotes(customs []wasm.Custom) []string {
 	var notes []string
 	for _, c := range customs {
-		if what := o.stale(c.Name); what != "" && !o.stripped(c.Name) {
-			notes = append(notes, "dropped "+what)
+		if warning := o.stale(c.Name); warning != "" && !o.stripped(c.Name) {
+			notes = append(notes, warning)
 		}
 	}
 	return notes

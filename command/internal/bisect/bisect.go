@@ -73,7 +73,7 @@ func (s *Search) Named(fault *wopt.Fault) (Skip, bool) {
 	return Skip{Pass: ssa, Func: fault.Func}, true
 }
 
-// Run returns the smallest thing found whose skipping hides the fault.
+// Run returns a pass, narrowed to one function if possible, whose skipping hides the fault.
 func (s *Search) Run() (Skip, error) {
 	name := s.findPass()
 	if p, _ := s.pass(name); p.Func == nil && name != ssa {
@@ -89,7 +89,7 @@ func (s *Search) findPass() string {
 	if s.fails(bare) {
 		return s.firstCure(ssa)
 	}
-	// The suspect is the pass that brings the fault in when they are turned on one by one.
+	// Bisect for the shortest prefix of the pipeline that fails. Its last pass is the first suspect.
 	names := s.Options.Pipeline()
 	first := sort.Search(len(names), func(i int) bool { return s.failsWithout(names[i+1:]...) })
 	suspects := slices.Clone(names[:min(first+1, len(names))])

@@ -2,6 +2,7 @@
 package compressed
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
 	"io"
@@ -18,17 +19,17 @@ const (
 
 // Gzip returns the size of data after gzip at its best level.
 func Gzip(ctx context.Context, data []byte) (int, error) {
-	var n counter
-	w, _ := gzip.NewWriterLevel(&n, gzip.BestCompression) // the level is valid
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestCompression) // the level is valid
 	err := feed(ctx, w, data)
-	return int(n), err
+	return out.Len(), err
 }
 
 // Brotli returns the size of data after brotli at the given quality.
 func Brotli(ctx context.Context, data []byte, quality int) (int, error) {
-	var n counter
-	err := feed(ctx, brotli.NewWriterLevel(&n, quality), data)
-	return int(n), err
+	var out bytes.Buffer
+	err := feed(ctx, brotli.NewWriterLevel(&out, quality), data)
+	return out.Len(), err
 }
 
 func feed(ctx context.Context, w io.WriteCloser, data []byte) error {
@@ -41,11 +42,4 @@ func feed(ctx context.Context, w io.WriteCloser, data []byte) error {
 		}
 	}
 	return w.Close()
-}
-
-type counter int
-
-func (c *counter) Write(p []byte) (int, error) {
-	*c += counter(len(p))
-	return len(p), nil
 }

@@ -15,7 +15,7 @@ type Diff struct {
 	Functions []Change `json:"functions"`
 }
 
-// Change is the bytes that go by one name, before and after.
+// Change is the size of a section or function, before and after.
 type Change struct {
 	Name   string `json:"name"`
 	Before int    `json:"before"`
@@ -68,7 +68,7 @@ func (d *Diff) totals() []Change {
 	return list
 }
 
-// features describes the second file's features by those of the first.
+// features lists the second file's features, and those gained and lost since the first.
 func (d *Diff) features() string {
 	text := joinFeatures(d.After.Features)
 	if gained := without(d.After.Features, d.Before.Features); len(gained) > 0 {

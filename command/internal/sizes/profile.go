@@ -27,7 +27,7 @@ type Profile struct {
 	Brotli        int      `json:"brotli"`
 	BrotliQuality int      `json:"brotliQuality"`
 	Features      []string `json:"features"`
-	// Unreachable counts the bytes of the items that nothing leads to.
+	// Unreachable counts the bytes of the items that no export, start function or active segment reaches.
 	Unreachable int `json:"unreachable"`
 	// Sections add up to Bytes. Like Functions and Data, they come largest first.
 	Sections  []Section `json:"sections"`

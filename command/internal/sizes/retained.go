@@ -3,37 +3,40 @@ package sizes
 import (
 	"slices"
 
+	"wopt/ir"
 	"wopt/wasm"
 )
 
-// A node is an item of any index space, or the root, which stands for the host.
-type node = int32
-
-const (
-	root   node = 0
-	absent node = -1
-)
-
-// graph says which items refer to which.
+// graph says which items refer to which. It is held as a control-flow graph, for its
+// dominator tree: each item is a block, and the entry stands for the host.
 type graph struct {
-	first [wasm.NumSpaces]node
-	edges [][]node
+	cfg      ir.Func
+	first    [wasm.NumSpaces]ir.Block
+	lastFrom []ir.Block // by block: the source of its latest edge, to skip repeats
 }
 
-func (g *graph) node(s wasm.Space, index uint32) node { return g.first[s] + node(index) }
+func (g *graph) node(s wasm.Space, index uint32) ir.Block { return g.first[s] + ir.Block(index) }
 
-// from returns the visitor that gives n an edge to each item that it is shown.
-func (g *graph) from(n node) wasm.IndexMap {
-	return wasm.Visitor(func(s wasm.Space, index uint32) { g.edges[n] = append(g.edges[n], g.node(s, index)) })
+// from returns a visitor that adds an edge from n to each item that it visits.
+func (g *graph) from(n ir.Block) wasm.IndexMap {
+	return wasm.Visitor(func(s wasm.Space, index uint32) {
+		if to := g.node(s, index); g.lastFrom[to] != n {
+			g.lastFrom[to] = n
+			g.cfg.AddEdge(n, to)
+		}
+	})
 }
 
 func newGraph(m *wasm.Module) *graph {
-	g, size := &graph{}, node(1)
+	g := &graph{}
+	g.cfg.Reset(ir.NewModule(&wasm.Module{Types: []wasm.Type{{}}, Funcs: []wasm.Func{{}}}, 0), 0)
 	for s := range wasm.NumSpaces {
-		g.first[s] = size
-		size += node(m.Len(s))
+		g.first[s] = ir.Block(g.cfg.NumBlocks())
+		for range m.Len(s) {
+			g.cfg.NewBlock(ir.NoBlock)
+		}
 	}
-	g.edges = make([][]node, size)
+	g.lastFrom = make([]ir.Block, g.cfg.NumBlocks())
 	for s := range wasm.NumSpaces {
 		for i := range uint32(m.Len(s)) {
 			m.MapItem(s, i, g.from(g.node(s, i)))
@@ -49,7 +52,7 @@ func newGraph(m *wasm.Module) *graph {
 }
 
 func (g *graph) addRoots(m *wasm.Module) {
-	keep := g.from(root)
+	keep := g.from(ir.Entry)
 	for _, e := range m.Exports {
 		keep(e.Kind.Space(), e.Index)
 	}
@@ -68,21 +71,21 @@ func (g *graph) addRoots(m *wasm.Module) {
 	}
 }
 
-// retain works out, for items of m, what each retains: the items that it dominates.
+// retain sets the retained size of each item of m: the bytes of the items that it dominates.
 func retain(m *wasm.Module, items []*Item) {
 	g := newGraph(m)
-	itemAt := make([]*Item, len(g.edges))
+	itemAt := make([]*Item, g.cfg.NumBlocks())
 	for _, item := range items {
 		item.Retained = item.Bytes
 		itemAt[g.node(item.space, item.Index)] = item
 	}
-	order, idom := dominators(g.edges)
+	order, tree := g.cfg.Blocks(), g.cfg.Dominators()
 	nearest := slices.Clone(itemAt) // for each node, itself or its nearest dominator that is an item
 	for _, n := range order[1:] {
 		if item := itemAt[n]; item != nil {
-			item.reachable, item.owner = true, nearest[idom[n]]
+			item.reachable, item.owner = true, nearest[tree.Parent(n)]
 		} else {
-			nearest[n] = nearest[idom[n]]
+			nearest[n] = nearest[tree.Parent(n)]
 		}
 	}
 	for _, n := range slices.Backward(order) {

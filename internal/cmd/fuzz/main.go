@@ -9,7 +9,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -19,7 +18,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +43,6 @@ var (
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
 	counts   = flag.Bool("counts", false, "print how often each rule and rewrite fired")
-	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	engine   check.Engine
 )
 
@@ -62,13 +59,6 @@ func run() error {
 	config, err := configure()
 	if err != nil {
 		return err
-	}
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err = errors.Join(err, pprof.StartCPUProfile(file)); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
 	}
 	// Little stays alive from one module to the next, so collecting often is waste.
 	debug.SetGCPercent(1600)

@@ -4,7 +4,6 @@ package section
 
 import (
 	"encoding/binary"
-	"strings"
 
 	"wopt/wasm"
 )
@@ -105,9 +104,4 @@ func CutVector(b []byte) (vector, rest []byte, ok bool) {
 // AppendVector appends vector to b, after its length.
 func AppendVector(b, vector []byte) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(vector))), vector...)
-}
-
-// IsDWARF reports whether the named custom section holds DWARF or points to it.
-func IsDWARF(name string) bool {
-	return strings.HasPrefix(name, ".debug_") || name == "external_debug_info"
 }

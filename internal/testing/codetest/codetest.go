@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"wopt/check"
+	"wopt/internal/format/input"
 	"wopt/internal/testing/gen"
 	"wopt/internal/testing/testenv"
 	"wopt/passes/pass"
@@ -20,14 +21,11 @@ type Pass = func(c *pass.Context, m *wasm.Module) error
 // Parse returns the valid module that source spells, as if decoded from a file.
 func Parse(t testing.TB, source string) (*wasm.Module, wasm.Features) {
 	t.Helper()
-	m, err := text.Parse([]byte(source))
+	binary, err := input.Binary([]byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m, err = wasm.Decode(m.Encode(wasm.EncodeOptions{Names: true})); err != nil {
-		t.Fatal(err)
-	}
-	features, err := wasm.Validate(m)
+	m, features, err := input.Module(binary)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,8 +37,8 @@ func Parse(t testing.TB, source string) (*wasm.Module, wasm.Features) {
 // cannot run is compared under Node, in a subtest that skips where Node is missing.
 func Run(t *testing.T, settings pass.Settings, source string, passes ...Pass) *wasm.Module {
 	t.Helper()
-	input, features := Parse(t, source)
-	m := input.Clone()
+	before, features := Parse(t, source)
+	m := before.Clone()
 	settings.Features |= features
 	c := pass.NewContext(t.Context(), settings, 2)
 	for _, run := range passes {
@@ -57,7 +55,7 @@ func Run(t *testing.T, settings pass.Settings, source string, passes ...Pass) *w
 	}
 	compare := func(t *testing.T, engine check.Engine) {
 		t.Helper()
-		report, err := check.CompareModules(t.Context(), input, m, check.Options{Effort: check.Quick, Engine: engine})
+		report, err := check.CompareModules(t.Context(), before, m, check.Options{Effort: check.Quick, Engine: engine})
 		if err != nil || report.Verdict != check.NoDifference {
 			t.Fatalf("%v, %v\n%s", report, err, Print(t, m))
 		}
@@ -111,24 +109,16 @@ func Cases(t *testing.T, settings pass.Settings, cases []Case, passes ...Pass) {
 // Count returns the number of instructions in m's bodies that have the op.
 func Count(t testing.TB, m *wasm.Module, op wasm.Op) int {
 	t.Helper()
+	var code wasm.Code
 	n := 0
 	for i := range m.Funcs {
-		n += CountIn(t, &m.Funcs[i], op)
-	}
-	return n
-}
-
-// CountIn returns the number of instructions in fn's body that have the op.
-func CountIn(t testing.TB, fn *wasm.Func, op wasm.Op) int {
-	t.Helper()
-	var code wasm.Code
-	if err := code.Decode(fn); err != nil {
-		t.Fatal(err)
-	}
-	n := 0
-	for _, in := range code.Instrs {
-		if in.Op == op {
-			n++
+		if err := code.Decode(&m.Funcs[i]); err != nil {
+			t.Fatal(err)
+		}
+		for _, in := range code.Instrs {
+			if in.Op == op {
+				n++
+			}
 		}
 	}
 	return n

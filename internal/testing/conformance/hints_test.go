@@ -9,7 +9,7 @@ import (
 
 func TestHintsStayOnTheirBranches(t *testing.T) {
 	s := readScript(t, "hints", "testdata/hints.wast", map[string]int{})
-	program, err := wast.Load(s.Script)
+	program, err := wast.Load(s.commands)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -57,7 +57,7 @@ func TestNestsKeepTheirResults(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			s := &script{Script: parsed, name: name, path: name, counts: map[string]int{}}
+			s := &script{commands: parsed, name: name, path: name, counts: map[string]int{}}
 			s.check(t, asGiven, "none", "O3", "Oz")
 		})
 	}

@@ -12,7 +12,7 @@ import (
 
 // checkReading tests what a script says of its modules, short of running them.
 func (s *script) checkReading(t *testing.T) {
-	for _, c := range s.Commands {
+	for _, c := range s.commands {
 		if c.Module == nil {
 			continue
 		}

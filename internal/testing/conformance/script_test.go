@@ -62,7 +62,7 @@ func TestMain(m *testing.M) {
 
 // script is one file under test.
 type script struct {
-	*wast.Script
+	commands   []wast.Command
 	name, path string
 	source     []byte
 	counts     map[string]int // shared by the scripts of a suite
@@ -96,7 +96,7 @@ func readScript(t *testing.T, name, path string, counts map[string]int) *script 
 	if s.source, err = os.ReadFile(path); err != nil {
 		t.Fatal(err)
 	}
-	if s.Script, err = wast.Parse(s.source); err != nil {
+	if s.commands, err = wast.Parse(s.source); err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
 	return s
@@ -105,7 +105,7 @@ func readScript(t *testing.T, name, path string, counts map[string]int) *script 
 // check tests the reading of the script's modules, then runs it at each level.
 func (s *script) check(t *testing.T, levels ...string) {
 	t.Run("read", s.checkReading)
-	program, err := wast.Load(s.Script)
+	program, err := wast.Load(s.commands)
 	if err != nil {
 		t.Fatalf("%s: %v", s.path, err)
 	}

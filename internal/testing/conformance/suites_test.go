@@ -49,7 +49,7 @@ func (s *script) header(key string) string {
 
 // checkGone tests that none of the named ops is left at the level.
 func (s *script) checkGone(t *testing.T, level string, names []string) {
-	program, err := wast.Load(s.Script)
+	program, err := wast.Load(s.commands)
 	if err != nil {
 		t.Fatal(err)
 	}

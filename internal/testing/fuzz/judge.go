@@ -20,8 +20,8 @@ const (
 	parallelWorkers = 3
 	// fuel is well above what a generated call needs, unless it never ends.
 	fuel = 300_000
-	// patience is far above what any trial needs, even on a loaded machine.
-	patience = 90 * time.Second
+	// timeout is far above what any trial needs, even on a loaded machine.
+	timeout = 90 * time.Second
 )
 
 // Kind says how a trial failed.
@@ -80,8 +80,8 @@ func (j *judge) run(ctx context.Context, t Trial) *Failure {
 	var f *Failure
 	select {
 	case f = <-done:
-	case <-time.After(patience):
-		f = &Failure{Kind: Hang, Message: fmt.Sprintf("no result after %v", patience)}
+	case <-time.After(timeout):
+		f = &Failure{Kind: Hang, Message: fmt.Sprintf("no result after %v", timeout)}
 	}
 	if f == nil || ctx.Err() != nil {
 		return nil

@@ -24,7 +24,7 @@ type shrinker struct {
 
 // fails reports whether the failure's symptom shows in another trial, which is then the best.
 func (s *shrinker) fails(input []byte, t Trial) bool {
-	// With more calls a difference outlasts edits that change which calls are made.
+	// Edits change which calls the check generates, so make more calls to keep the difference in view.
 	j := &judge{Config: s.Config, seed: s.best.Seed, input: input, calls: 2 * cmp.Or(s.Calls, DefaultCalls), stats: &Stats{}}
 	f := j.run(s.ctx, t)
 	if f == nil || f.symptom() != s.best.symptom() {

@@ -64,7 +64,7 @@ func (g *generator) mask(bits int32)            { g.i32(int(bits)); g.op(wasm.I3
 // rash reports whether to leave out a guard against a trap.
 func (g *generator) rash() bool { return g.chance(g.rashness) }
 
-// spent reports whether to write no more than is needed.
+// spent reports whether the size or depth budget is used up.
 func (g *generator) spent() bool { return g.budget <= 0 || g.depth > 7 }
 
 func (g *generator) newLocal(t wasm.ValType) wasm.LocalIdx {
@@ -72,7 +72,7 @@ func (g *generator) newLocal(t wasm.ValType) wasm.LocalIdx {
 	return wasm.LocalIdx(len(g.locals) - 1)
 }
 
-// borrow lends use a local that no other code writes meanwhile.
+// borrow calls use with a local that no other code writes meanwhile.
 func (g *generator) borrow(t wasm.ValType, use func(wasm.LocalIdx)) {
 	var local wasm.LocalIdx
 	if i := slices.IndexFunc(g.spare, func(l wasm.LocalIdx) bool { return g.locals[l] == t }); i >= 0 {

@@ -36,7 +36,7 @@ func (g *generator) block() {
 	g.consumeAll(results)
 }
 
-// exit leaves the code in hand under some condition.
+// exit writes a conditional exit from an enclosing construct.
 func (g *generator) exit() {
 	if g.chance(50) {
 		g.guarded(func() {
@@ -83,7 +83,7 @@ func (g *generator) leave() {
 	}
 }
 
-// scatter branches to one of several labels that take what first takes.
+// scatter writes a br_table to first and to other labels of the same type.
 func (g *generator) scatter(first labelRef) {
 	targets := []labelRef{first}
 	for range g.IntN(4) {

@@ -24,7 +24,7 @@ func (g *generator) callee(suits func(results []wasm.ValType) bool) (wasm.FuncId
 	return f, ok
 }
 
-// arguments pushes the arguments for f, and charges for the call.
+// arguments pushes the arguments for f, and adds the call to the function's estimated cost.
 func (g *generator) arguments(f wasm.FuncIdx) {
 	plan := &g.funcs[f]
 	for i, t := range g.m.FuncType(f).Params {

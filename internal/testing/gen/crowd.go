@@ -9,8 +9,8 @@ import (
 // crowdSize is more items than one byte can index.
 const crowdSize = 135
 
-// A few modules have a crowd of globals, functions or locals, since numbering
-// and allocation take other paths there.
+// A few modules have over crowdSize globals, functions or locals, since renumbering
+// and register allocation take other paths there.
 
 func (g *generator) maybeGlobalCrowd() {
 	if !g.chance(1) {

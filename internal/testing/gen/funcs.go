@@ -14,7 +14,7 @@ type funcPlan struct {
 	size     int  // roughly, in instructions
 	exported bool
 	called   bool
-	// callable bounds the functions that it calls freely, which rules out cycles.
+	// It may freely call the functions below callable, which rules out recursion.
 	callable wasm.FuncIdx
 	// cycle lists the functions that it calls with a falling first argument,
 	// which depthMask bounds.

@@ -2,8 +2,8 @@ package gen
 
 import "wopt/wasm"
 
-// The idioms are shapes that an optimizer rewrites, and shapes that it is
-// tempted to. form has the notation. A comparison is widened where it has to be.
+// The idioms are expressions that an optimizer rewrites, and similar ones that it must
+// not. The type form describes the notation. A comparison is widened where it has to be.
 
 const abs = "(select (sub 0 x) x (lt_s x 0))"
 

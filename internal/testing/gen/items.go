@@ -13,7 +13,7 @@ const (
 	stackTop = 4096
 )
 
-// items records the module's items that have a role.
+// items records the globals, table slots and types that the generator uses for a purpose.
 type items struct {
 	imports      uint32
 	sink         wasm.GlobalIdx   // a hash of the values that were observed

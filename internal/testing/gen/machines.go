@@ -6,7 +6,7 @@ import (
 	"wopt/wasm"
 )
 
-// state is where a machine keeps its state, as an i32.
+// state is the i32 state variable of a state machine.
 type state struct {
 	get func()
 	set func(value func())
@@ -93,8 +93,8 @@ func (g *generator) machineLoop(s state, first, arms int, next, more func()) {
 	g.closeLoop(head, countsAtHead, more)
 }
 
-// tangle writes a machine whose threaded form has cycles with several entries,
-// and too much code in them to copy.
+// tangle writes a state machine that DFA jump threading would make irreducible,
+// with too much code in its cycles to duplicate.
 func (g *generator) tangle() {
 	g.borrow(wasm.I32, func(state wasm.LocalIdx) {
 		arms, budget := g.between(10, 16), g.budget

@@ -55,7 +55,7 @@ func (g *generator) testReference() {
 	})
 }
 
-// ifNotNull lends use a non-null local, which is set only inside a block.
+// ifNotNull calls use with a non-null local, which is set only inside a block.
 func (g *generator) ifNotNull(t wasm.ValType, push func(), use func(wasm.LocalIdx)) {
 	nonNull := wasm.RefTo(t.Heap(), false)
 	skip := g.begin(wasm.Block, nil, nil)

@@ -67,7 +67,7 @@ func (g *generator) maybeStatement() {
 	}
 }
 
-// mark leaves a trace of having run, in few instructions.
+// mark writes a short statement with a visible effect.
 func (g *generator) mark() {
 	local, ok := g.variable(g.intType())
 	if t := g.anyType(); !ok || g.chance(30) {

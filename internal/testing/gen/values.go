@@ -111,7 +111,7 @@ func (g *generator) recurringValue(t wasm.ValType) {
 	g.recurring(8, func() { g.compute(t) })
 }
 
-// recurring replays one of the module's snippets, out of plain parts that suit any function.
+// recurring replays one of the module's snippets, using only constructs that are valid in any function.
 func (g *generator) recurring(budget int, write func()) {
 	depth, values, statements := g.depth, g.values, g.statements
 	g.depth = 0

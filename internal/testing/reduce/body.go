@@ -3,6 +3,7 @@ package reduce
 import (
 	"slices"
 
+	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 
@@ -35,26 +36,21 @@ func (r *reducer) splice(f wasm.FuncIdx, code wasm.Code, from, to int, with []wa
 
 // nesting returns how op changes the depth of constructs.
 func nesting(op wasm.Op) int {
-	switch op {
-	case wasm.Block, wasm.Loop, wasm.If, wasm.Try, wasm.TryTable:
+	if stackcode.Opens(op) {
 		return 1
-	case wasm.End, wasm.Delegate:
+	} else if stackcode.Closes(op) {
 		return -1
 	}
 	return 0
 }
-
-func startsArm(op wasm.Op) bool { return op == wasm.Else || op == wasm.CatchTag || op == wasm.CatchAll }
 
 // runEnds returns where the runs of whole constructs that start at from can
 // end: the short ones, and the one that takes all that is left of its block.
 func runEnds(instrs []wasm.Instr, from int) []int {
 	var ends []int
 	for i, depth := from, 0; ; i++ {
-		if depth += nesting(instrs[i].Op); depth < 0 {
-			return ends
-		}
-		if depth == 0 && len(ends) > 0 && startsArm(instrs[i].Op) {
+		depth += nesting(instrs[i].Op)
+		if depth < 0 || depth == 0 && len(ends) > 0 && stackcode.Divides(instrs[i].Op) {
 			return ends
 		}
 		if depth == 0 {
@@ -85,7 +81,7 @@ func (r *reducer) unwrap(f wasm.FuncIdx, code *wasm.Code, at int) bool {
 		before = []wasm.Instr{{Op: wasm.Drop}}
 	}
 	for start, i, depth := at+1, at+1, 0; i < end; i++ {
-		if depth += nesting(code.Instrs[i].Op); depth < 0 || depth == 0 && startsArm(code.Instrs[i].Op) {
+		if depth += nesting(code.Instrs[i].Op); depth < 0 || depth == 0 && stackcode.Divides(code.Instrs[i].Op) {
 			edited := wasm.Code{Instrs: code.Instrs, Labels: slices.Clone(code.Labels), Catches: slices.Clone(code.Catches)}
 			if r.splice(f, edited, at, end, append(before, liftOut(&edited, code.Instrs[start:i])...)) {
 				return true
@@ -96,8 +92,8 @@ func (r *reducer) unwrap(f wasm.FuncIdx, code *wasm.Code, at int) bool {
 	return false
 }
 
-// liftOut returns an arm with its labels as they are without the construct
-// round it. A branch to that construct goes to the next one out.
+// liftOut returns an arm with its labels renumbered for the removal of its enclosing
+// construct. A branch to that construct goes to the next one out.
 func liftOut(code *wasm.Code, arm []wasm.Instr) []wasm.Instr {
 	arm = slices.Clone(arm)
 	depth := 0
@@ -130,7 +126,7 @@ func liftOut(code *wasm.Code, arm []wasm.Instr) []wasm.Instr {
 	return arm
 }
 
-// straighten takes choices away from the instruction at at.
+// straighten tries to remove targets from the br_table or try_table at index at.
 func (r *reducer) straighten(f wasm.FuncIdx, code *wasm.Code, at int) bool {
 	in := code.Instrs[at]
 	var options [][]wasm.Instr

@@ -122,12 +122,12 @@ func (r *reducer) removeItems() {
 	}
 }
 
-// remove takes an item out of m, unless something names it.
+// remove takes an item out of m, unless something refers to it.
 func remove(m *wasm.Module, space wasm.Space, index uint32) {
 	used := false
 	find := wasm.Visitor(func(s wasm.Space, i uint32) { used = used || s == space && i == index })
 	m.MapIndices(find)
-	editBodies(m, func(code *wasm.Code) { code.MapIndices(find) })
+	mapBodies(m, find)
 	if used {
 		return
 	}
@@ -137,12 +137,12 @@ func remove(m *wasm.Module, space wasm.Space, index uint32) {
 	}
 	r[space] = slices.Insert(r[space], int(index), wasm.Removed)
 	m.Renumber(&r)
-	editBodies(m, func(code *wasm.Code) { code.MapIndices(r.Map) })
+	mapBodies(m, r.Map)
 }
 
-func editBodies(m *wasm.Module, edit func(*wasm.Code)) {
+func mapBodies(m *wasm.Module, indices wasm.IndexMap) {
 	for f := range m.Funcs {
-		editBody(&m.Funcs[f], edit)
+		editBody(&m.Funcs[f], func(code *wasm.Code) { code.MapIndices(indices) })
 	}
 }
 

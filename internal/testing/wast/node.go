@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"wopt/internal/format/input"
 	"wopt/wasm"
 )
 
@@ -104,7 +105,7 @@ func nodeSteps(p *Program) []nodeStep {
 }
 
 func (n *Node) run(ctx context.Context, p *Program) ([]outcome, error) {
-	host, err := assemble(nodeHost)
+	host, err := input.Binary([]byte(nodeHost))
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ const (
 	UnsharedWait      Ending = "trap: wait on unshared memory"
 )
 
-// phrasebook tells from a message which endings it can stand for. The first
+// phrasebook maps an error message to the endings that it can mean. The first
 // phrase that the message contains decides.
 type phrasebook []struct {
 	phrase  string

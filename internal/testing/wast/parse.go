@@ -21,7 +21,7 @@ type reader struct {
 }
 
 // Parse reads a script.
-func Parse(src []byte) (*Script, error) {
+func Parse(src []byte) ([]Command, error) {
 	r := &reader{src: string(src), line: 1, definitions: map[string]int{}, instances: map[string]int{}}
 	r.lexer = watlex.New(r.src, 0)
 	r.ahead = r.lexer.Next()
@@ -29,14 +29,14 @@ func Parse(src []byte) (*Script, error) {
 	if first := r.ahead.Text; first != "module" && !strings.HasPrefix(first, "assert_") {
 		// The whole script is the fields of one module.
 		r.instantiate(r.add(Command{Kind: Define, Module: &Module{Source: src}}), Returns)
-		return &Script{Commands: r.commands}, r.err
+		return r.commands, r.err
 	}
 	for r.tok.Kind != watlex.EOF {
 		r.line += strings.Count(r.src[r.lineOffset:r.tok.Offset], "\n")
 		r.lineOffset = r.tok.Offset
 		r.command()
 	}
-	return &Script{Commands: r.commands}, r.err
+	return r.commands, r.err
 }
 
 func (r *reader) fail(format string, args ...any) {

@@ -17,10 +17,10 @@ type Program struct {
 	binaries map[int][]byte
 }
 
-// Load reads and validates the modules that s says are valid.
-func Load(s *Script) (*Program, error) {
-	p := &Program{commands: s.Commands, modules: map[int]*wasm.Module{}, binaries: map[int][]byte{}}
-	for i, c := range s.Commands {
+// Load reads and validates the modules that the script says are valid.
+func Load(script []Command) (*Program, error) {
+	p := &Program{commands: script, modules: map[int]*wasm.Module{}, binaries: map[int][]byte{}}
+	for i, c := range script {
 		if c.Kind != Define && c.Kind != Unlinkable {
 			continue
 		}
@@ -148,12 +148,3 @@ const hostFields = `
 	(global (export "global_f64") f64 (f64.const 666.6))
 	(table (export "table") 10 20 funcref)
 	(memory (export "memory") 1 2)`
-
-// assemble turns text of this package into a binary.
-func assemble(source string) ([]byte, error) {
-	m, _, err := (&Module{Source: []byte(source)}).Load()
-	if err != nil {
-		return nil, err
-	}
-	return m.Encode(wasm.EncodeOptions{}), nil
-}

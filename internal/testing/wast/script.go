@@ -8,11 +8,6 @@ import (
 	"wopt/wasm/text"
 )
 
-// Script is a list of commands.
-type Script struct {
-	Commands []Command
-}
-
 // Kind is what a command does or claims.
 type Kind uint8
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"wopt/internal/format/input"
 	"wopt/wasm"
 )
 
@@ -65,7 +66,7 @@ func (Wazero) run(ctx context.Context, p *Program) (outcomes []outcome, err erro
 	r := &wazeroRun{p, wazero.NewRuntimeWithConfig(ctx, config), map[int]api.Module{}, map[string]api.Module{}}
 	defer func() { err = errors.Join(err, r.runtime.Close(ctx)) }()
 	ctx = experimental.WithImportResolver(ctx, func(name string) api.Module { return r.registered[name] })
-	host, err := assemble(hostFields)
+	host, err := input.Binary([]byte(hostFields))
 	if err != nil {
 		return nil, err
 	}
