@@ -134,9 +134,9 @@ func TestAssemblyScriptSourceMap(t *testing.T) {
 }
 
 func TestEveryFlagOfWasmOptIsKnown(t *testing.T) {
-	list := read(t, "testdata", "binaryen", "flags.txt")
+	_, list, _ := strings.Cut(read(t, "testdata", "binaryen", "flags.txt"), "\n") // after the heading
 	t.Chdir(t.TempDir())
-	for _, flag := range strings.Fields(list[strings.Index(list, "\n"):]) {
+	for _, flag := range strings.Fields(list) {
 		// With --help, the line is parsed but not run. A flag that takes no value leaves "1" as a file.
 		code, _, stderr := run(t, "wasm-opt", flag, "1", "--help")
 		if code != 0 && !strings.Contains(stderr, flag+": wopt does not implement") {

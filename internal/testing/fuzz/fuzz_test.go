@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"errors"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -12,6 +13,12 @@ import (
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
+
+func TestMain(m *testing.M) {
+	// Little stays alive from one module to the next, so collecting often is waste.
+	debug.SetGCPercent(400)
+	m.Run()
+}
 
 func TestGeneratedModulesBehaveTheSame(t *testing.T) {
 	totals := (&Config{Modules: 200, Workers: 2, Features: gen.Runnable, Engine: check.Interpreter}).Test(t)
