@@ -23,14 +23,17 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if (o.SourceMap != nil || o.SourceMapURL != "") && !input.IsCore(data) {
+	if (o.SourceMap != nil || o.SourceMapURL != "" || o.SourceMapFromDWARF) && !input.IsCore(data) {
 		return nil, &SourceMapError{Cause: "a source map needs a core module in the binary format"}
+	}
+	if (o.SeparateDWARF != "" || o.DebugFile != nil || o.SymbolMap != nil) && !input.IsCore(binary) {
+		return nil, optionErrorf("a side file of DWARF or names describes one core module, and this is a component")
 	}
 	out, err := driver.Run(ctx, binary, o.forDriver())
 	if err != nil {
 		return nil, publicError(err)
 	}
-	result := &Result{Output: out.Output, SourceMap: out.SourceMap, Notes: out.Notes, Counts: out.Counts}
+	result := &Result{Output: out.Output, SourceMap: out.SourceMap, DebugFile: out.DebugFile, Notes: out.Notes, Counts: out.Counts}
 	for _, m := range out.Modules {
 		result.Modules = append(result.Modules, ModuleResult(m))
 	}
@@ -49,6 +52,7 @@ func (o *Options) forDriver() *driver.Options {
 		Level: o.Level, Compressed: o.Compressed, Profile: o.Profile, Passes: o.Passes, Skip: o.Skip,
 		NoInline: o.NoInline, NoInlineAbove: o.NoInlineAbove, Allow: o.Allow, Lower: o.Lower, Limits: o.Limits,
 		KeepNames: o.KeepNames, Strip: o.Strip, SourceMap: o.SourceMap, SourceMapURL: o.SourceMapURL,
+		SourceMapFromDWARF: o.SourceMapFromDWARF, SeparateDWARF: o.SeparateDWARF, DebugFile: o.DebugFile, SymbolMap: o.SymbolMap,
 		Workers: o.Workers, Progress: o.Progress, VerifyIR: o.VerifyIR, Dump: o.Dump, Explain: o.Explain, Log: o.Log,
 	}
 	for _, p := range o.Plugins {

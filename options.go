@@ -66,13 +66,22 @@ type Options struct {
 	// every known host's limit that its input was within.
 	Limits pass.Limits
 
-	// KeepNames keeps the name section. At O0 it also leaves the code's bytes
-	// as they are, and so keeps DWARF.
+	// KeepNames keeps the name section and DWARF, both true of the output.
+	// At O0 it also leaves the code's bytes as they are.
 	KeepNames bool
+	// SeparateDWARF, if not empty, moves DWARF to Result.DebugFile. It is the
+	// URL at which the output says that file is.
+	SeparateDWARF string
+	// DebugFile, if not nil, is the side file that holds the input's DWARF.
+	DebugFile []byte
+	// SymbolMap, if not nil, names the input's functions, in "index:name" lines.
+	SymbolMap []byte
 	// Strip names custom sections to drop; * stands for any text.
 	Strip []string
 	// SourceMap, if not nil, is the input's source map; see Result.SourceMap.
 	SourceMap []byte
+	// SourceMapFromDWARF makes Result.SourceMap from DWARF, if SourceMap is nil.
+	SourceMapFromDWARF bool
 	// SourceMapURL, if not empty, is where the output says that its map is.
 	SourceMapURL string
 

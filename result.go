@@ -10,8 +10,10 @@ import (
 type Result struct {
 	// Output is the optimized module or component, in the binary format.
 	Output []byte
-	// SourceMap is Output's source map, if Options.SourceMap gave the input's.
+	// SourceMap is Output's source map, if Options.SourceMap or SourceMapFromDWARF asked for it.
 	SourceMap []byte
+	// DebugFile is Output with its names and DWARF, if Options.SeparateDWARF asked for it.
+	DebugFile []byte
 	// Modules holds the one core module, or each core module of a component.
 	Modules []ModuleResult
 	// Notes tell the user what was dropped or left undone, one line each.

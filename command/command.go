@@ -77,9 +77,10 @@ func newSession(ctx context.Context, c Command) *session {
 
 // subcommands are chosen by the first argument. Any other line optimizes.
 var subcommands = map[string]func(s *session, args []string) error{
-	"check":   (*session).check,
-	"profile": (*session).profile,
-	"size":    (*session).size,
+	"check":     (*session).check,
+	"profile":   (*session).profile,
+	"size":      (*session).size,
+	"symbolize": (*session).symbolize,
 }
 
 func (s *session) dispatch(args []string) error {

@@ -20,11 +20,12 @@ Usage:
   wopt check [flags] A B         compare what two modules do
   wopt profile [flags] FILE      count what runs, for --profile
   wopt size [flags] A [B]        show where the bytes are, or what changed
+  wopt symbolize FILE [TRACE]    give a stack trace its functions, files and lines
 
 Examples:
   wopt app.wasm                                  write app.opt.wasm
   wopt app.wasm -Oz --compressed -o web.wasm     the smallest download
-  wopt app.wasm -O3 -g -o app.wasm               the fastest code, with names, in place
+  wopt app.wasm -O3 -g -o app.wasm               the fastest code, with debug info, in place
   wopt app.wasm -O0 -g -S -o -                   print the module as text
   wopt app.wasm -ism app.map -osm app.opt.map    keep a source map true
 

@@ -97,16 +97,21 @@ func (s *session) settle(j *job, files []string) error {
 		return errors.New("--no-inline needs a value: --no-inline=FUNCS")
 	case j.check.off && j.check.required:
 		return errors.New("--require-check does not go with --no-check")
-	case j.mapOut != "" && j.mapIn == "":
-		return errors.New("-osm needs the input's source map; give it with -ism")
+	case j.dwarfOut != "" && j.text:
+		return errors.New("DWARF holds byte offsets, so --separate-dwarf does not go with -S")
+	case j.dwarfURL != "" && j.dwarfOut == "":
+		return errors.New("--separate-dwarf-url needs --separate-dwarf")
 	case j.mapOut != "" && j.text:
 		return errors.New("a source map holds byte offsets, so -osm does not go with -S")
 	}
 	return checkPaths(
-		[]role{{"module", j.input}, {"source map", j.mapIn}, {"profile", j.profile}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag}},
+		[]role{
+			{"module", j.input}, {"source map", j.mapIn}, {"profile", j.profile},
+			{"DWARF file", j.dwarfIn}, {"symbol map", j.symbolMapIn}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag},
+		},
 		[]role{
 			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
-			{"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
+			{"DWARF file", j.dwarfOut}, {"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
 		})
 }
 
@@ -140,10 +145,8 @@ func (s *session) run(j *job) error {
 	if err != nil {
 		return err
 	}
-	if j.mapOut != "" {
-		if j.options.SourceMap, err = s.read(j.mapIn); err != nil {
-			return err
-		}
+	if err := s.readDebugFiles(j, data); err != nil {
+		return err
 	}
 	if j.profile != "" {
 		if j.options.Profile, err = s.read(j.profile); err != nil {
@@ -216,12 +219,16 @@ func (j *job) files(result *wopt.Result) ([]atomicfile.File, error) {
 	}
 	add(j.output, output)
 	add(j.mapOut, result.SourceMap)
+	add(j.dwarfOut, result.DebugFile)
 	if j.symbolMap != "" || j.printFunctionMap {
 		var modules []*wasm.Module
 		for _, m := range result.Modules {
 			modules = append(modules, m.Module)
 		}
 		names := symbols.Format(modules)
+		if err := j.keepsNames(names); err != nil {
+			return nil, err
+		}
 		add(j.symbolMap, names)
 		add(j.functionMapPath(), names)
 	}

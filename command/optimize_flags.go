@@ -21,11 +21,12 @@ type job struct {
 	check  checking
 	budget budget
 
-	input, output          string
-	text                   bool
-	mapIn, mapOut          string
-	profile                string
-	symbolMap              string
+	input, output string
+	text          bool
+	mapIn, mapOut string
+	profile       string
+	symbolMap     string
+	debugFiles
 	stats, quiet           bool
 	help, version          bool
 	cpuProfile, memProfile string
@@ -49,11 +50,15 @@ func (j *job) flags() flags.Set {
 		{Title: "Output", Flags: []flags.Flag{
 			{Names: "-o --output", Value: "FILE", Help: "where to write; - is stdout (default: NAME.opt.wasm)", Set: flags.String(&j.output)},
 			{Names: "-S --emit-text", Help: "write the text format", Set: flags.To(&j.text, true)},
-			{Names: "-g --debuginfo", Help: "keep names; with -O0, DWARF too", Set: flags.To(&o.KeepNames, true)},
+			{Names: "-g --debuginfo", Help: "keep names and DWARF", Set: flags.To(&o.KeepNames, true)},
+			{Names: "--separate-dwarf", Value: "FILE", Help: "write DWARF and names to a side file", Set: flags.String(&j.dwarfOut)},
+			{Names: "--separate-dwarf-url", Value: "URL", Help: "where the output says that file is (default: its relative path)", Set: flags.String(&j.dwarfURL)},
+			{Names: "--input-dwarf", Value: "FILE", Help: "the input's side file (default: the one that it names)", Set: flags.String(&j.dwarfIn)},
+			{Names: "--input-symbol-map", Value: "FILE", Help: "the function names of a stripped input", Set: flags.String(&j.symbolMapIn)},
 			{Names: "--symbol-map", Value: "FILE", Help: "write the function names to a side file", Set: flags.String(&j.symbolMap)},
 			{Names: "--strip-section", Value: "PATTERN", Help: "drop custom sections; * is any text", Set: flags.Append(&o.Strip)},
 			{Names: "-ism --input-source-map", Value: "FILE", Help: "the input's source map", Set: flags.String(&j.mapIn)},
-			{Names: "-osm --output-source-map", Value: "FILE", Help: "where to write the output's", Set: flags.String(&j.mapOut)},
+			{Names: "-osm --output-source-map", Value: "FILE", Help: "where to write the output's; from DWARF if there is no -ism", Set: flags.String(&j.mapOut)},
 			{Names: "-osu --output-source-map-url", Value: "URL", Help: "where the output says that its map is", Set: flags.String(&o.SourceMapURL)},
 			{Names: "-q --quiet", Help: "print no summary and no progress", Set: flags.To(&j.quiet, true)},
 		}},

@@ -11,6 +11,7 @@ import (
 // Custom sections that need more than copying.
 const (
 	nameSection      = "name"
+	dwarfSection     = ".debug_info"
 	hintSection      = "metadata.code.branch_hint"
 	sourceMapSection = "sourceMappingURL"
 	featureSection   = "target_features"
@@ -25,14 +26,14 @@ func (o *Options) stripped(name string) bool {
 
 const (
 	staleOffsets = ", since its code offsets no longer hold"
-	staleDWARF   = "DWARF debug info (only -O0 -g keeps it)" + staleOffsets
+	staleDWARF   = "DWARF debug info (-g or --separate-dwarf updates it)" + staleOffsets
 )
 
 // staleSections are the custom sections that rewriting the code makes wrong, with
 // what a warning says of each. In that text, * stands for the section's name.
 var staleSections = []struct{ pattern, warning string }{
 	{".debug_*", staleDWARF},
-	{"external_debug_info", staleDWARF},
+	{"external_debug_info", "the link to a side file (--separate-dwarf updates it, if the file is found)" + staleOffsets},
 	{sourceMapSection, "the link to the source map (-ism and -osm rewrite the map)" + staleOffsets},
 	{"metadata.code.*", "the section *" + staleOffsets},
 	{"reloc.*", "the section *" + staleOffsets},
@@ -57,11 +58,11 @@ func (o *Options) stale(name string) string {
 // survives reports whether a custom section stays when the code is rewritten.
 func (o *Options) survives(name string) bool { return !o.stripped(name) && o.stale(name) == "" }
 
-// staleNotes returns a warning for each section that is dropped without being stripped.
-func (o *Options) staleNotes(customs []wasm.Custom) []string {
+// staleNotes returns a warning for each section that is dropped without being stripped or replaced.
+func (r *run) staleNotes(customs []wasm.Custom) []string {
 	var notes []string
 	for _, c := range customs {
-		if warning := o.stale(c.Name); warning != "" && !o.stripped(c.Name) {
+		if warning := r.stale(c.Name); warning != "" && !r.stripped(c.Name) && !r.replacesDebug(c.Name, customs) {
 			notes = append(notes, warning)
 		}
 	}

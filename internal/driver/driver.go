@@ -19,7 +19,9 @@ type Options struct {
 	Level                         pass.Level
 	Compressed, KeepNames         bool
 	Profile, SourceMap            []byte
-	SourceMapURL                  string
+	SourceMapURL, SeparateDWARF   string
+	SourceMapFromDWARF            bool
+	DebugFile, SymbolMap          []byte
 	Passes, Skip, NoInline, Strip []string
 	Plugins                       []Plugin
 	NoInlineAbove, Workers        int
@@ -34,6 +36,7 @@ type Options struct {
 // Result mirrors wopt.Result.
 type Result struct {
 	Output, SourceMap []byte
+	DebugFile         []byte
 	Modules           []Module
 	Notes             []string
 	Times             passTimes
@@ -55,7 +58,8 @@ type run struct {
 	result    *Result
 	profile   *profiledata.File // or nil
 	locations *sourcemap.Map    // or nil
-	dumped    bool              // Options.Dump has matched a function
+	debug     debugInfo
+	dumped    bool // Options.Dump has matched a function
 }
 
 // Run optimizes a module or a component in the binary format.

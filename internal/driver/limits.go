@@ -8,7 +8,6 @@ import (
 	"wopt/internal/limit"
 	"wopt/internal/profile"
 	"wopt/passes/pass"
-	"wopt/wasm"
 )
 
 // maxAttempts bounds the runs of the pipeline on one module. Passes ask before
@@ -54,7 +53,7 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 			r.record(out, p)
 			return r.settle(out, p, breaches)
 		}
-		if out.Module, err = wasm.Decode(out.Input); err == nil && r.locations != nil {
+		if out.Module, err = r.decode(out.Input); err == nil && r.locations != nil {
 			err = r.locations.Place(out.Module)
 		}
 		if err != nil {

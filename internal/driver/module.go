@@ -24,6 +24,9 @@ func (r *run) module(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.addNames(data, m); err != nil {
+		return nil, err
+	}
 	if r.SourceMap != nil {
 		if r.locations, err = sourcemap.Parse(r.SourceMap); err != nil {
 			return nil, SourceMapError(err.Error())
@@ -37,17 +40,19 @@ func (r *run) module(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	out := Module{Input: data, Module: m, Features: features}
-	if r.copiesCode(data, features) {
+	moved := !r.copiesCode(data, features)
+	if r.readDWARF(data, !moved); !moved {
 		if err := r.refuse(limit.NewGuard(m, r.Limits).Breaches(m)); err != nil {
 			return nil, err
 		}
 		out.Output = r.copyCode(data)
-	} else if err := r.rewrite(&out, counts); err != nil {
+	} else if moved, err = r.rewrite(&out, counts); err != nil {
 		return nil, err
 	}
 	if r.SourceMapURL != "" {
 		out.Output = section.AppendCustom(out.Output, sourceMapSection, section.AppendVector(nil, []byte(r.SourceMapURL)))
 	}
+	r.writeDWARF(&out, moved)
 	if r.locations != nil {
 		err := blame("the source map writer", func() error {
 			written, err := wasm.Decode(out.Output)
@@ -96,13 +101,13 @@ func (r *run) copyCode(data []byte) []byte {
 	})
 }
 
-// rewrite runs the pipeline on out.Module, and fills in the rest of out.
-func (r *run) rewrite(out *Module, counts *profile.Counts) error {
+// rewrite runs the pipeline on out.Module, and fills in the rest of out. It reports whether the code has moved.
+func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err error) {
 	used := out.Features
 	r.note(r.staleNotes(out.Module.Customs)...)
 	ok, err := r.transformWithinLimits(out, counts)
 	if err != nil {
-		return err
+		return false, err
 	}
 	m := out.Module
 	if ok {
@@ -115,24 +120,24 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) error {
 		})
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
 	// Names have no part in this choice, so that the code is the same with and without them.
 	if !ok || !r.mayGrow(used) && len(out.Output) > section.FilteredSize(out.Input, r.survivesUnnamed) {
-		original, err := wasm.Decode(out.Input)
+		original, err := r.decode(out.Input)
 		if err == nil {
 			err = r.refuse(limit.NewGuard(original, r.Limits).Breaches(original))
 		}
 		if err == nil || !ok {
 			out.Output, out.Features, out.Module = section.Filter(out.Input, r.survives), used, original
-			return err
+			return false, err
 		}
 	}
 	named := !r.stripped(nameSection)
 	if updateTargetFeatures(m, out.Features&^used, r.Lower&used&^out.Features) || named {
 		out.Output = m.Encode(wasm.EncodeOptions{Names: named})
 	}
-	return nil
+	return true, nil
 }
 
 // mustChange reports whether the user asked for an edit, so that the input cannot stand for the output.
@@ -159,13 +164,15 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 		CodeSize:      m.CodeSize(),
 		Features:      r.usable(used),
 		Profile:       counts,
-		KeepPositions: r.SourceMap != nil || counts != nil,
+		Positions:     r.trackPositions(m),
+		KeepPositions: r.SourceMap != nil || counts != nil || r.debug.info != nil,
 		KeepTrapSites: r.SourceMap != nil,
 		Explains:      r.Explain && r.Log != nil,
 		Pinned:        r.pinned(m),
 	}
 	if p.hot = settings; counts != nil {
 		p.hot.Level, settings.Level = cost.Guided(r.Level)
+		counts.Positions = r.debug.positions
 	}
 	if r.Dump != "" && r.Log != nil {
 		p.dumps = selectFuncs(m, r.Dump)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wopt/internal/debuginfo/position"
 	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
@@ -19,6 +20,9 @@ const hotShare = 0.998
 //
 // A nil *Counts is no profile: nothing is hot, and nothing is cold.
 type Counts struct {
+	// Positions holds the positions that are not offsets, in a run that has any.
+	Positions *position.Table
+
 	at      []float32  // by position
 	funcs   []activity // by index in the input
 	hot     float32    // the least count of hot code
@@ -122,7 +126,10 @@ func (p *placer) findHot() bool {
 // At returns how often the instruction at pos ran, over all copies that the
 // passes have made of it. It is false for one that a pass made up.
 func (c *Counts) At(pos uint32) (count float32, known bool) {
-	if c == nil || pos == 0 || int(pos) >= len(c.at) {
+	if c == nil {
+		return 0, false
+	}
+	if pos = c.Positions.Plain(pos); pos == 0 || int(pos) >= len(c.at) {
 		return 0, false
 	}
 	return c.at[pos], true

@@ -4,6 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"wopt/internal/debuginfo/position"
+	"wopt/internal/debuginfo/symbols"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -127,7 +130,7 @@ func NameIfNamed(fn *wasm.Func, name string) string {
 // MergedName returns the name for a function that stands in for several: the
 // first's name, then the second's or the number of others.
 func MergedName(m *wasm.Module, funcs []wasm.FuncIdx) string {
-	const marker = " (merged with "
+	const marker = symbols.Merged
 	first, _, again := strings.Cut(m.Funcs[funcs[0]].Name, marker)
 	second := m.Funcs[funcs[1]].Name
 	switch {
@@ -144,8 +147,9 @@ func MergedName(m *wasm.Module, funcs []wasm.FuncIdx) string {
 }
 
 // Forward makes fn pass its parameters, then the extra constants, to target.
-// A tail call keeps a loop of tail calls through fn flat.
-func Forward(m *wasm.Module, fn *wasm.Func, target wasm.FuncIdx, extra []wasm.Instr, tail, keepPositions bool) {
+// A tail call keeps a loop of tail calls through fn flat. With debug
+// information, was relates fn's old body to target's.
+func Forward(s *pass.Settings, m *wasm.Module, fn *wasm.Func, target wasm.FuncIdx, extra []wasm.Instr, tail bool, was *position.Copy) {
 	var code wasm.Code
 	for i := range m.Types[fn.Type].Params {
 		code.Instrs = append(code.Instrs, Local(wasm.LocalGet, i))
@@ -162,8 +166,18 @@ func Forward(m *wasm.Module, fn *wasm.Func, target wasm.FuncIdx, extra []wasm.In
 	for i := range code.Instrs {
 		code.Instrs[i].Pos = pos
 	}
+	if was != nil {
+		code.Instrs[len(code.Instrs)-2].Pos = s.Positions.Shared(pos, &position.Copy{Body: was.Body, Positions: was.Positions, Frameless: true})
+	}
 	fn.Locals, fn.LocalNames = nil, nil
-	code.Store(fn, keepPositions)
+	code.Store(fn, s.KeepPositions)
+}
+
+// Instrs returns the instructions of fn, which is valid.
+func Instrs(fn *wasm.Func) []wasm.Instr {
+	var code wasm.Code
+	_ = code.Decode(fn)
+	return code.Instrs
 }
 
 // HasTailCall reports whether f's body makes a tail call.

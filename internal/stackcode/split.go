@@ -41,7 +41,7 @@ func Key(s *pass.Settings, fn *wasm.Func, code *wasm.Code) string {
 	code.Store(&encoded, false)
 	key = append(append(key, 0), encoded.Body...)
 	for i := 0; s.KeepTrapSites && i < len(code.Instrs); i++ {
-		key = binary.AppendUvarint(key, uint64(TrapSite(&code.Instrs[i])))
+		key = binary.AppendUvarint(key, uint64(TrapSite(s, &code.Instrs[i])))
 	}
 	return string(key)
 }
@@ -49,9 +49,9 @@ func Key(s *pass.Settings, fn *wasm.Func, code *wasm.Code) string {
 // TrapSite returns the position of an instruction that may itself trap, and
 // zero for any other. With KeepTrapSites, code is shared only if these
 // agree, so that a source map still leads each trap to its own line.
-func TrapSite(in *wasm.Instr) uint32 {
+func TrapSite(s *pass.Settings, in *wasm.Instr) uint32 {
 	if in.Op == wasm.Call || in.Op == wasm.ReturnCall || in.Op.Info().Effects&wasm.AnyTrap == 0 {
 		return 0
 	}
-	return in.Pos
+	return s.Positions.Plain(in.Pos)
 }

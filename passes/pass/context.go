@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"wopt/internal/debuginfo/position"
 	"wopt/internal/profile"
 	"wopt/wasm"
 )
@@ -30,6 +31,10 @@ type Settings struct {
 	Features wasm.Features
 	// KeepPositions asks for Func.Positions on every body that is rewritten.
 	KeepPositions bool
+	// Positions, if not nil, records for debug information what is inlined and shared.
+	//
+	// Deprecated: it is for wopt's own passes.
+	Positions *position.Table
 	// KeepTrapSites lets instructions that may trap be merged only if their positions are equal.
 	KeepTrapSites bool
 	// Profile, if not nil, holds the counts of real runs. Level then differs

@@ -5,10 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"slices"
-
-	"github.com/ianlancetaylor/demangle"
 
 	"wopt/internal/debuginfo/symbols"
 	"wopt/internal/format/section"
@@ -105,7 +102,7 @@ func (p *Profile) addItems(module int, m *wasm.Module, code []byte) {
 	for f, name := range symbols.Names(m) {
 		if m.Funcs[f].Import == nil {
 			_, rest, _ := section.CutVector(code)
-			items = append(items, &Item{Module: module, space: wasm.FuncSpace, Index: uint32(f), Name: readable(name), Bytes: len(code) - len(rest)})
+			items = append(items, &Item{Module: module, space: wasm.FuncSpace, Index: uint32(f), Name: symbols.Readable(name), Bytes: len(code) - len(rest)})
 			code = rest
 		}
 	}
@@ -120,18 +117,6 @@ func (p *Profile) addItems(module int, m *wasm.Module, code []byte) {
 			p.Unreachable += item.Bytes
 		}
 	}
-}
-
-// rustHash ends a Rust symbol, and changes from one build to the next.
-var rustHash = regexp.MustCompile(`::h[0-9a-f]{16}$`)
-
-// readable returns a C++ or Rust symbol as its source spells it.
-func readable(name string) string {
-	const longest, longestResultLog2 = 4096, 13
-	if len(name) <= longest {
-		name = demangle.Filter(name, demangle.MaxLength(longestResultLog2))
-	}
-	return rustHash.ReplaceAllString(name, "")
 }
 
 // label returns what to call an item in a report.

@@ -21,7 +21,8 @@ import (
 type Map struct {
 	fields   map[string]json.RawMessage // all but the mappings pass through
 	segments []segment                  // by rising offset
-	entries  []location                 // of each function's entry, by input index
+	sources  []string
+	entries  []location // of each function's entry, by input index
 }
 
 // A location is a place in a source file. Lines and columns count from zero.
@@ -60,6 +61,7 @@ func Parse(data []byte) (*Map, error) {
 	if m.segments, err = decodeMappings(*known.Mappings, len(known.Sources), len(known.Names)); err != nil {
 		return nil, fmt.Errorf("damaged source map: %w", err)
 	}
+	m.sources = known.Sources
 	slices.SortStableFunc(m.segments, func(a, b segment) int { return cmp.Compare(a.offset, b.offset) })
 	return &m, nil
 }

@@ -4,6 +4,7 @@
 package symbols
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,6 +15,9 @@ import (
 	"wopt/internal/display"
 	"wopt/wasm"
 )
+
+// unnamedNew stands for the name of a function that the optimizer made from nameless ones.
+const unnamedNew = "new"
 
 // Format returns the side file of the modules. A function that has no name
 // goes by its export or import, or else by its index in the optimizer's input.
@@ -27,7 +31,7 @@ func Format(modules []*wasm.Module) []byte {
 			if origin := m.Funcs[f].Origin; name == "" && origin.Known {
 				name = strconv.Itoa(int(origin.Index))
 			} else if name == "" {
-				name = "new"
+				name = unnamedNew
 			}
 			b = fmt.Appendf(b, "%d:%s\n", f, display.Text(name))
 		}
@@ -79,3 +83,41 @@ func Apply(file []byte, modules []*wasm.Module) error {
 	}
 	return nil
 }
+
+// Borrow gives the functions of m that have no name those of its side file, if that is a whole module.
+func Borrow(m *wasm.Module, side []byte) {
+	full, err := wasm.Decode(side)
+	for f := 0; err == nil && len(full.Funcs) == len(m.Funcs) && f < len(m.Funcs); f++ {
+		m.Funcs[f].Name = cmp.Or(m.Funcs[f].Name, full.Funcs[f].Name)
+	}
+}
+
+// Loses reports whether a quarter or more of the lines of old hold a name that next lacks.
+// Fewer may be just exports and imports that have gone since an earlier build.
+func Loses(old, next []byte) bool {
+	kept := map[string]bool{}
+	for _, name := range listed(next) {
+		kept[name] = true
+	}
+	names, lost := listed(old), 0
+	for _, name := range names {
+		if !kept[name] && name != unnamedNew && strings.Trim(name, "0123456789") != "" {
+			lost++
+		}
+	}
+	return lost > 0 && 4*lost >= len(names)
+}
+
+func listed(file []byte) (names []string) {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	for line := range strings.Lines(string(text)) {
+		index, name, found := strings.Cut(strings.TrimSpace(line), ":")
+		if _, err := strconv.ParseUint(index, 10, 32); found && err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Covers reports whether a side file has as many lines as m has functions.
+func Covers(file []byte, m *wasm.Module) bool { return len(listed(file)) == len(m.Funcs) }

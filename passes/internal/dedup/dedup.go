@@ -28,6 +28,10 @@ func Run(c *pass.Context, m *wasm.Module) error {
 	for f := range target {
 		target[f] = wasm.FuncIdx(f)
 	}
+	var ways detours
+	if c.Positions != nil {
+		ways = detours{}
+	}
 	escaping := refs.Escaping(m)
 	for _, class := range classes {
 		// One that has to stay anyway is the one to keep.
@@ -35,17 +39,19 @@ func Run(c *pass.Context, m *wasm.Module) error {
 			class[0], class[i] = class[i], class[0]
 		}
 		m.Funcs[class[0]].Name = stackcode.MergedName(m, class)
+		ways.addClass(m, class)
 		for _, f := range class[1:] {
 			c.Serial().Count("dedup/equal")
 			target[f] = class[0]
 			if fn := &m.Funcs[f]; escaping[f] && !c.Profile.HoldsHot(fn) && worthForwarding(cost.For(&c.Settings), m, fn) {
-				stackcode.Forward(m, fn, class[0], nil, refs.HasTailCall(f), c.KeepPositions)
+				stackcode.Forward(&c.Settings, m, fn, class[0], nil, refs.HasTailCall(f), ways[f].copy)
 			}
 		}
 	}
-	if !skipForwarders(c, m, refs, target) && len(classes) == 0 {
+	if !skipForwarders(c, m, refs, target, ways) && len(classes) == 0 {
 		return nil
 	}
+	ways.record(c, m, refs)
 	return redirect(c, m, refs, target)
 }
 
@@ -58,7 +64,7 @@ func worthForwarding(policy cost.Policy, m *wasm.Module, fn *wasm.Func) bool {
 }
 
 // skipForwarders points target past the functions that only forward their arguments.
-func skipForwarders(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target []wasm.FuncIdx) (skipped bool) {
+func skipForwarders(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target []wasm.FuncIdx, ways detours) (skipped bool) {
 	end := func(f wasm.FuncIdx) wasm.FuncIdx {
 		for ; target[f] != f; f = target[f] {
 			target[f] = target[target[f]]
@@ -75,6 +81,9 @@ func skipForwarders(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target
 		if m.Funcs[callee].Type == fn.Type && end(callee) != f && forwards(m, fn, &code) {
 			c.Serial().Count("dedup/forwarder")
 			target[f], skipped = callee, true
+			if ways != nil {
+				ways[f] = detour{to: callee, call: code.Instrs[len(code.Instrs)-2].Pos}
+			}
 		}
 	}
 	for f := range target {

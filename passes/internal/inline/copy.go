@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"wopt/internal/debuginfo/position"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/wasm"
@@ -20,6 +21,7 @@ type copier struct {
 	site
 	f      *ir.Func
 	callee *callee
+	table  *position.Table
 	value  []ir.Value // by the callee's
 	block  []ir.Block
 	locals ir.Local // added to each of the callee's
@@ -103,8 +105,18 @@ func (c *copier) mapped(values []ir.Value) []ir.Value {
 	return c.args
 }
 
+// instr returns an instruction of the callee, with its position in the caller.
+func (c *copier) instr(v ir.Value) wasm.Instr {
+	in := c.callee.Instr(v)
+	in.Pos = c.table.Inlined(c.f.Instr(c.call).Pos, in.Pos)
+	return in
+}
+
 func (c *copier) duplicate(v ir.Value) ir.Value {
 	dup := c.f.Duplicate(&c.callee.Func, v, c.mapped(c.callee.Args(v))...)
+	if c.table != nil {
+		c.f.Rewrite(dup, c.instr(v), c.f.Args(dup)...)
+	}
 	for i := range c.f.NumResults(dup) {
 		c.define(c.callee.Result(v, i), c.f.Result(dup, i))
 	}
@@ -151,12 +163,12 @@ func (c *copier) terminator(b, at ir.Block) {
 	term, op := callee.Term(b), callee.TermOp(b)
 	switch {
 	case callee.only[b] != ir.NoEdge:
-		f.SetTerm(at, f.Make(wasm.Instr{Op: wasm.Br, Pos: callee.Instr(term).Pos}, 0))
+		f.SetTerm(at, f.Make(wasm.Instr{Op: wasm.Br, Pos: c.instr(term).Pos}, 0))
 		c.edge(callee.only[b], at)
 	case op == wasm.Return && !c.tail:
 		c.exits = append(c.exits, f.Jump(at, ir.NoBlock, c.mapped(callee.Args(term))...))
 	case ir.IsTailCall(op):
-		c.leaveBy(at, callee.Instr(term), c.mapped(callee.Args(term)))
+		c.leaveBy(at, c.instr(term), c.mapped(callee.Args(term)))
 	default:
 		f.SetTerm(at, c.duplicate(term))
 		for _, e := range callee.Succs(b) {
@@ -187,7 +199,7 @@ func (c *copier) edge(e ir.Edge, at ir.Block) {
 func (c *copier) slowPath() {
 	f := c.f
 	if saved := c.callee.saved; saved != ir.NoValue {
-		restore := c.callee.Instr(saved)
+		restore := c.instr(saved)
 		restore.Op = wasm.GlobalSet
 		f.Emit(c.slow, restore, 0, c.value[saved])
 	}

@@ -20,6 +20,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 	if !in.findSites(w, f) {
 		return
 	}
+	in.copier.table = w.Positions
 	for _, s := range in.blocks {
 		in.block(s)
 	}

@@ -3,6 +3,7 @@ package mergefunc
 import (
 	"slices"
 
+	"wopt/internal/debuginfo/position"
 	"wopt/internal/limit"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
@@ -24,6 +25,7 @@ type builder struct {
 type redirect struct {
 	to    wasm.FuncIdx
 	extra []wasm.Instr
+	copy  *position.Copy // for debug information
 }
 
 func (b *builder) build(g *group) error {
@@ -58,6 +60,10 @@ func (b *builder) build(g *group) error {
 	if err := b.code.Decode(&fn); err != nil {
 		return err
 	}
+	var body *position.Body
+	if b.c.Positions != nil {
+		body = position.NewBody(b.code.Instrs)
+	}
 	b.generalize(g, merged, len(typ.Params), len(params), replacements)
 	shared := wasm.Func{Name: name, Type: b.types.Index(params, typ.Results), Locals: fn.Locals}
 	shared.LocalNames = shiftNames(fn.LocalNames, len(typ.Params), len(params))
@@ -72,9 +78,13 @@ func (b *builder) build(g *group) error {
 		if len(calls) > 0 {
 			extra = append(extra, wasm.ConstI32(int32(n)))
 		}
-		stackcode.Forward(m, &m.Funcs[x.f], merged, extra, b.refs.HasTailCall(x.f), b.c.KeepPositions)
+		var was *position.Copy
+		if body != nil {
+			was = &position.Copy{Body: body, Positions: position.Of(stackcode.Instrs(&m.Funcs[x.f]))}
+		}
+		stackcode.Forward(&b.c.Settings, m, &m.Funcs[x.f], merged, extra, b.refs.HasTailCall(x.f), was)
 		if _, stub := passingCost(x, len(typ.Params), constants, len(calls) > 0); !stub {
-			b.redirects[x.f] = redirect{merged, extra}
+			b.redirects[x.f] = redirect{merged, extra, was}
 		}
 	}
 	return nil
@@ -173,6 +183,7 @@ func (b *builder) redirectCalls() error {
 			if isCall(in.Op) {
 				if r, ok := b.redirects[in.Func()]; ok {
 					out, in.A = appendAt(out, r.extra, in.Pos), uint32(r.to)
+					in.Pos = b.c.Positions.Shared(in.Pos, r.copy)
 				}
 			}
 			out = append(out, in)

@@ -20,6 +20,8 @@ import (
 	"strings"
 
 	"wopt/internal/cost"
+	"wopt/internal/debuginfo/position"
+	"wopt/internal/debuginfo/symbols"
 	"wopt/internal/limit"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
@@ -27,11 +29,10 @@ import (
 )
 
 const (
-	maxLength  = 128 // the search takes time in proportion; later rounds join the calls that replace longer runs
-	maxRounds  = 4
-	maxSpills  = 3 // locals that may come back through globals
-	namePrefix = "outlined code "
-	maxParams  = 16
+	maxLength = 128 // the search takes time in proportion; later rounds join the calls that replace longer runs
+	maxRounds = 4
+	maxSpills = 3 // locals that may come back through globals
+	maxParams = 16
 )
 
 // Run outlines the repeated code of m.
@@ -58,7 +59,8 @@ func Run(c *pass.Context, m *wasm.Module) error {
 // lastNumber returns the highest number in the name of a function that was outlined before.
 func lastNumber(m *wasm.Module) (last int) {
 	for i := range m.Funcs {
-		if number, ok := strings.CutPrefix(m.Funcs[i].Name, namePrefix); ok {
+		if _, number, ok := strings.Cut(m.Funcs[i].Name, symbols.Outlined); ok {
+			number, _, _ = strings.Cut(number, ")")
 			n, _ := strconv.Atoi(number)
 			last = max(last, n)
 		}
@@ -106,7 +108,7 @@ func (o *outliner) scan() (*stream, callSizes, error) {
 	calls.admit(nil)
 	s := newScanner(m, calls.sizes())
 	var estimator cost.Estimator
-	s.placed = o.c.KeepTrapSites
+	s.settings = &o.c.Settings
 	for f := range m.Funcs {
 		fn := &m.Funcs[f]
 		if fn.Import != nil || stackcode.Pinned(&o.c.Settings, fn) {
@@ -206,7 +208,8 @@ func (o *outliner) declare(s *stream, r *routine) {
 	o.c.Serial().Count("outline/function")
 	o.made++
 	donor, _ := slices.BinarySearch(s.first, r.places[0]+1)
-	r.fn.Name = stackcode.NameIfNamed(&o.m.Funcs[donor-1], namePrefix+strconv.Itoa(o.made))
+	from := &o.m.Funcs[donor-1]
+	r.fn.Name = stackcode.NameIfNamed(from, symbols.Source(from.Name)+symbols.Outlined+strconv.Itoa(o.made)+")")
 
 	returned := r.typesAt(s, r.returned)
 	fit := min(len(returned), o.maxResults-len(r.results))
@@ -243,8 +246,11 @@ func (r *replacer) replace(w *pass.Worker, code *wasm.Code, first place, sites [
 		i := int(site.at - first)
 		if site.at == site.places[0] {
 			site.define(&r.body, code, code.Instrs[i:], w.KeepPositions)
+			if w.Positions != nil {
+				site.shared = *position.NewBody(code.Instrs[i:][:site.length])
+			}
 		}
-		out = site.appendCall(append(out, code.Instrs[next:i]...), code.Instrs[i:])
+		out = site.appendCall(w.Positions, append(out, code.Instrs[next:i]...), code.Instrs[i:])
 		next = i + site.length
 	}
 	r.out, code.Instrs = code.Instrs, append(out, code.Instrs[next:]...)

@@ -113,7 +113,7 @@ func TestKeepsNamesHintsAndPositions(t *testing.T) {
 	input, _ := codetest.Parse(t, source)
 	m := codetest.Run(t, pass.Settings{Level: pass.Oz, KeepPositions: true, KeepTrapSites: true}, source, outline.Run)
 	made, donor := &m.Funcs[5], &input.Funcs[1]
-	if made.Name != "outlined code 1" || made.Origin.Known || len(made.Hints) != 1 || len(m.Funcs[1].Hints) != 0 {
+	if !strings.HasSuffix(made.Name, " (outlined 1)") || made.Origin.Known || len(made.Hints) != 1 || len(m.Funcs[1].Hints) != 0 {
 		t.Errorf("the new function is %+v", made)
 	}
 	if pos := made.Positions[1]; pos != donor.Offset+2 {

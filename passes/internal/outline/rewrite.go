@@ -3,6 +3,7 @@ package outline
 import (
 	"slices"
 
+	"wopt/internal/debuginfo/position"
 	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
@@ -26,6 +27,7 @@ type routine struct {
 	// spills are the globals that carry the last returned locals, where a function has too few results.
 	spills []wasm.GlobalIdx
 	fn     wasm.Func
+	shared position.Body // for debug information
 }
 
 // plan works out r's interface from its places.
@@ -157,7 +159,7 @@ func (r *routine) spill(n int) (wasm.GlobalIdx, bool) {
 }
 
 // appendCall appends to out what replaces the run at the start of instrs.
-func (r *routine) appendCall(out, instrs []wasm.Instr) []wasm.Instr {
+func (r *routine) appendCall(positions *position.Table, out, instrs []wasm.Instr) []wasm.Instr {
 	add := func(in wasm.Instr) {
 		in.Pos = instrs[0].Pos
 		out = append(out, in)
@@ -169,7 +171,11 @@ func (r *routine) appendCall(out, instrs []wasm.Instr) []wasm.Instr {
 			add(in)
 		}
 	}
-	add(stackcode.Call(r.index))
+	call, run := stackcode.Call(r.index), instrs[:r.length]
+	if call.Pos = position.Likeliest(run); positions != nil {
+		call.Pos = positions.Shared(call.Pos, &position.Copy{Body: &r.shared, Positions: position.Of(run), Frameless: true})
+	}
+	out = append(out, call)
 	for n, i := range slices.Backward(r.returned) {
 		if global, ok := r.spill(n); ok {
 			add(wasm.Instr{Op: wasm.GlobalGet, A: uint32(global)})

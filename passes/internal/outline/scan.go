@@ -6,6 +6,7 @@ import (
 
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/stackcode"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -27,7 +28,7 @@ type scanner struct {
 	open     []int32
 	room     []uint32 // the most bytes that a run from each instruction can save
 	accessed []place  // of each local, the place after its last access
-	placed   bool     // the function keeps its positions
+	settings *pass.Settings
 }
 
 // reading is what an instruction becomes in the stream.
@@ -118,8 +119,8 @@ func (s *scanner) tokenize(i int) (t token, operand uint32, size int) {
 		return s.read(i)
 	}
 	key, onLocal := *in, in.Op.Info().Imm == wasm.ImmLocal
-	if key.Pos = 0; s.placed {
-		key.Pos = stackcode.TrapSite(in)
+	if key.Pos = 0; s.settings.KeepTrapSites {
+		key.Pos = stackcode.TrapSite(s.settings, in)
 	}
 	if onLocal {
 		key.A = uint32(s.operands.Locals[in.A])
@@ -148,8 +149,8 @@ func (s *scanner) read(i int) (t token, operand uint32, size int) {
 	pops, pushes, known := s.operands.Step(in)
 	sh := shape{pops: pops, pushes: pushes, reach: uint8(min(s.reach[i], maxLength))}
 	key := shapeKey{instr: in.Unplaced()}
-	if s.placed {
-		key.instr.Pos = stackcode.TrapSite(in)
+	if s.settings.KeepTrapSites {
+		key.instr.Pos = stackcode.TrapSite(s.settings, in)
 	}
 	switch op := in.Op; {
 	case op == wasm.End && s.nesting.Partner(i) != stackcode.Body:

@@ -1,0 +1,43 @@
+package symbols
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// What the optimizer adds to the name of a function, for one that it makes from it. A closing bracket ends each.
+const (
+	Outlined = " (outlined "
+	Merged   = " (merged with "
+)
+
+// Source returns a name without what the optimizer has added to it.
+func Source(name string) string {
+	name, _, _ = strings.Cut(name, Merged)
+	name, _, _ = strings.Cut(name, Outlined)
+	return name
+}
+
+// rustHash ends a Rust symbol, and changes from one build to the next.
+var rustHash = regexp.MustCompile(`::h[0-9a-f]{16}$`)
+
+// Readable returns a C++ or Rust symbol as its source spells it.
+func Readable(name string) string {
+	source := Source(name)
+	added := name[len(source):]
+	if before, other, merged := strings.Cut(added, Merged); merged && strings.HasSuffix(other, ")") {
+		other = strings.TrimSuffix(other, ")")
+		added = before + Merged + demangled(Source(other)) + other[len(Source(other)):] + ")"
+	}
+	return demangled(source) + added
+}
+
+func demangled(name string) string {
+	const longest, longestResultLog2 = 4096, 13
+	if len(name) <= longest {
+		name = demangle.Filter(name, demangle.MaxLength(longestResultLog2))
+	}
+	return rustHash.ReplaceAllString(name, "")
+}
