@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -11,8 +10,6 @@ import (
 	"wopt/command/internal/flags"
 	"wopt/command/internal/trace"
 	"wopt/internal/debuginfo/dwarfinfo"
-	"wopt/internal/debuginfo/sourcemap"
-	"wopt/internal/debuginfo/symbols"
 	"wopt/internal/display"
 	"wopt/internal/format/input"
 	"wopt/wasm"
@@ -30,15 +27,13 @@ Examples:
   wopt symbolize app.wasm crash.txt --symbol-map app.symbols --source-map app.wasm.map
 `
 
-// sideFiles holds the paths of the files that describe a module.
-type sideFiles struct{ dwarf, symbolMap, sourceMap string }
-
 func (s *session) symbolize(args []string) error {
 	var side sideFiles
+	var symbolMap string
 	var help bool
 	set := flags.Set{{Title: "Side files", Flags: []flags.Flag{
 		{Names: "--dwarf", Value: "FILE", Help: "the file from --separate-dwarf (default: the one that the module names)", Set: flags.String(&side.dwarf)},
-		{Names: "--symbol-map", Value: "FILE", Help: "names for a stripped module", Set: flags.String(&side.symbolMap)},
+		{Names: "--symbol-map", Value: "FILE", Help: "names for a stripped module", Set: flags.String(&symbolMap)},
 		{Names: "--source-map", Value: "FILE", Help: "lines for a module without DWARF", Set: flags.String(&side.sourceMap)},
 		{Names: "-h --help", Help: "print this text", Set: flags.To(&help, true)},
 	}}}
@@ -51,7 +46,7 @@ func (s *session) symbolize(args []string) error {
 		err = errors.New("symbolize takes a module, and a stack trace in a file or on stdin")
 	default:
 		paths = append(paths, standardStream)
-		err = checkPaths([]role{{"module", paths[0]}, {"trace", paths[1]}, {"DWARF file", side.dwarf}, {"symbol map", side.symbolMap}, {"source map", side.sourceMap}}, nil)
+		err = checkPaths([]role{{"module", paths[0]}, {"trace", paths[1]}, {"DWARF file", side.dwarf}, {"symbol map", symbolMap}, {"source map", side.sourceMap}}, nil)
 	}
 	if err != nil {
 		return usageError("wopt symbolize", err)
@@ -65,6 +60,9 @@ func (s *session) symbolize(args []string) error {
 	}
 	known, err := s.describe(f.path, f.data, side)
 	if err != nil {
+		return err
+	}
+	if err := s.applySymbolMap(symbolMap, []*wasm.Module{known.module}); err != nil {
 		return err
 	}
 	return s.printTrace(paths[1], f, known)
@@ -99,57 +97,4 @@ func (s *session) printTrace(path string, f *file, known *description) error {
 	}
 	s.printf("%s", result.Text)
 	return nil
-}
-
-// description is a core module with what its side files say of it.
-type description struct {
-	module    *wasm.Module
-	dwarf     *dwarfinfo.Info // or nil
-	sourceMap *sourcemap.Map  // or nil
-}
-
-// describe reads the debug information of a valid core module.
-func (s *session) describe(path string, data []byte, side sideFiles) (*description, error) {
-	d := &description{}
-	d.module, _ = wasm.Decode(data)
-	source := data
-	for _, f := range []struct {
-		path string
-		use  func(content []byte) error
-	}{
-		{cmp.Or(side.dwarf, findSideFile(path, data)), func(content []byte) error {
-			err := dwarfinfo.CheckSide(data, content)
-			if err == nil {
-				source = content
-				symbols.Borrow(d.module, content)
-			} else if side.dwarf == "" {
-				s.warn("passed over the side file that %s names: %v", label(path), err)
-				return nil
-			}
-			return err
-		}},
-		{side.symbolMap, func(content []byte) error { return symbols.Apply(content, []*wasm.Module{d.module}) }},
-		{side.sourceMap, func(content []byte) (err error) {
-			d.sourceMap, err = sourcemap.Parse(content)
-			return err
-		}},
-	} {
-		if f.path == "" {
-			continue
-		}
-		content, err := s.read(f.path)
-		if err != nil {
-			return nil, err
-		}
-		if err := f.use(content); err != nil {
-			return nil, inFile(f.path, err)
-		}
-	}
-	if dwarfinfo.Has(source) {
-		var err error
-		if d.dwarf, err = dwarfinfo.Read(data, source); err != nil {
-			s.warn("passed over the DWARF of %s: %v", label(path), err)
-		}
-	}
-	return d, nil
 }

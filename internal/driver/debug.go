@@ -116,13 +116,8 @@ func (r *run) writeDWARF(out *Module, moved bool) {
 	}
 	if r.SeparateDWARF != "" {
 		out.Output = section.Filter(out.Output, func(name string) bool { return !isDebugLink(name) && !dwarfinfo.IsSection(name) })
-		side := section.Filter(out.Output, func(name string) bool { return name != nameSection })
-		for _, s := range section.Split(out.Module.Encode(wasm.EncodeOptions{Names: true})) {
-			if s.ID == wasm.CustomSection && s.Name == nameSection {
-				side = append(side, s.Bytes...)
-			}
-		}
-		out.Output, r.result.DebugFile = dwarfinfo.Join(out.Output, withDWARF(side, dwarfinfo.IsSection), r.SeparateDWARF)
+		side := withDWARF(withNames(out.Output, out.Module), dwarfinfo.IsSection)
+		out.Output, r.result.DebugFile = dwarfinfo.Join(out.Output, side, r.SeparateDWARF)
 	} else if r.keepsDWARF() && !dwarfinfo.Has(out.Output) && dwarfinfo.External(out.Output) == "" {
 		out.Output = withDWARF(out.Output, func(name string) bool { return !r.stripped(name) })
 	}
@@ -136,6 +131,26 @@ func (r *run) writeDWARF(out *Module, moved bool) {
 		places[i] = sourcemap.Place{Offset: int(l.Offset) + shift, File: l.File, Line: l.Line, Column: l.Column}
 	}
 	r.result.SourceMap = sourcemap.Format(places)
+}
+
+// withNames returns a module with the names of m. LLVM's tools want them before the other custom sections at the end.
+func withNames(module []byte, m *wasm.Module) []byte {
+	isNames := func(s section.Section) bool { return s.ID == wasm.CustomSection && s.Name == nameSection }
+	sections, end := slices.DeleteFunc(section.Split(module), isNames), 0
+	for i, s := range sections {
+		if s.ID != wasm.CustomSection {
+			end = i + 1
+		}
+	}
+	named := section.Split(m.Encode(wasm.EncodeOptions{Names: true}))
+	if i := slices.IndexFunc(named, isNames); i >= 0 {
+		sections = slices.Insert(sections, end, named[i])
+	}
+	out := slices.Clone(module[:section.HeaderSize])
+	for _, s := range sections {
+		out = append(out, s.Bytes...)
+	}
+	return out
 }
 
 func isDebugLink(name string) bool {

@@ -32,6 +32,25 @@ func Brotli(ctx context.Context, data []byte, quality int) (int, error) {
 	return out.Len(), err
 }
 
+// BrotliParts compresses parts in one stream, and returns the bytes that each adds to it.
+func BrotliParts(ctx context.Context, parts [][]byte, quality int) ([]int, error) {
+	var out bytes.Buffer
+	w, sizes := brotli.NewWriterLevel(&out, quality), make([]int, len(parts))
+	for i, part := range parts {
+		if err := feed(ctx, flushing{w}, part); err != nil {
+			return nil, err
+		}
+		sizes[i] = out.Len()
+		out.Reset()
+	}
+	return sizes, nil
+}
+
+// flushing is a stream that stays open.
+type flushing struct{ *brotli.Writer }
+
+func (f flushing) Close() error { return f.Flush() }
+
 func feed(ctx context.Context, w io.WriteCloser, data []byte) error {
 	for chunk := range slices.Chunk(data, 1<<16) {
 		if err := ctx.Err(); err != nil {

@@ -10,12 +10,13 @@ type Diff struct {
 	Version int      `json:"version"`
 	Before  *Profile `json:"before"`
 	After   *Profile `json:"after"`
-	// Sections and Functions hold those that changed, the largest change first.
+	// Sections, Groups and Functions hold those that changed, the largest change first.
 	Sections  []Change `json:"sections"`
+	Groups    []Change `json:"groups"`
 	Functions []Change `json:"functions"`
 }
 
-// Change is the size of a section or function, before and after.
+// Change is the size of a section, group or function, before and after.
 type Change struct {
 	Name   string `json:"name"`
 	Before int    `json:"before"`
@@ -26,9 +27,9 @@ type Change struct {
 // unnamed stands for all functions without a name, since indices do not carry from one file to another.
 const unnamed = "(functions without a name)"
 
-// NewDiff matches the sections and functions of two files by name.
+// NewDiff matches the sections, groups and functions of two files by name.
 func NewDiff(before, after *Profile) *Diff {
-	sections, functions := map[string][2]int{}, map[string][2]int{}
+	sections, groups, functions := map[string][2]int{}, map[string][2]int{}, map[string][2]int{}
 	for side, p := range []*Profile{before, after} {
 		add := func(to map[string][2]int, name string, bytes int) {
 			sizes := to[name]
@@ -38,11 +39,14 @@ func NewDiff(before, after *Profile) *Diff {
 		for _, s := range p.Sections {
 			add(sections, s.Name, s.Bytes)
 		}
+		for _, g := range p.Groups {
+			add(groups, g.Name, g.Bytes)
+		}
 		for _, f := range p.Functions {
 			add(functions, cmp.Or(f.Name, unnamed), f.Bytes)
 		}
 	}
-	return &Diff{Version, before, after, changes(sections), changes(functions)}
+	return &Diff{Version, before, after, changes(sections), changes(groups), changes(functions)}
 }
 
 func changes(sizes map[string][2]int) []Change {

@@ -30,8 +30,13 @@ type Profile struct {
 	Sections  []Section `json:"sections"`
 	Functions []*Item   `json:"functions"`
 	Data      []*Item   `json:"data"`
+	// Groups add up to the functions. They and Generics also come largest first.
+	GroupedBy Grouping   `json:"groupedBy"`
+	Groups    []*Group   `json:"groups"`
+	Generics  []*Generic `json:"generics"`
 
-	modules int
+	modules       []*wasm.Module
+	otherSections [][]byte // than the code
 }
 
 // Section is all the sections of one name, with their headers.
@@ -48,17 +53,22 @@ type Item struct {
 	Bytes  int    `json:"bytes"`
 	// Retained adds the bytes of all that can be reached only through this item.
 	Retained int `json:"retained"`
+	// File is a function's source file, if that is known.
+	File  string `json:"file,omitempty"`
+	Group string `json:"group,omitempty"`
 
 	space     wasm.Space
+	code      []byte
+	generic   *Generic
 	reachable bool
 	owner     *Item // the nearest item that retains it, if any does
 }
 
 // NewProfile measures a file of the given size, from its valid core modules in
-// both forms. It leaves the compressed sizes to the caller.
+// both forms. It leaves the compressed sizes, the files and the groups to the caller.
 func NewProfile(name string, size int, features wasm.Features, encoded [][]byte, modules []*wasm.Module) *Profile {
 	p := &Profile{
-		Version: Version, File: name, Bytes: size, modules: len(modules),
+		Version: Version, File: name, Bytes: size, modules: modules,
 		Features: append([]string{}, features.Names()...), Functions: []*Item{}, Data: []*Item{},
 	}
 	sections := map[string]int{}
@@ -70,6 +80,8 @@ func NewProfile(name string, size int, features wasm.Features, encoded [][]byte,
 			sections[sectionName(s)] += len(s.Bytes)
 			if s.ID == wasm.CodeSection {
 				code = s.Payload
+			} else {
+				p.otherSections = append(p.otherSections, s.Bytes)
 			}
 		}
 		p.addItems(i, m, code)
@@ -102,7 +114,8 @@ func (p *Profile) addItems(module int, m *wasm.Module, code []byte) {
 	for f, name := range symbols.Names(m) {
 		if m.Funcs[f].Import == nil {
 			_, rest, _ := section.CutVector(code)
-			items = append(items, &Item{Module: module, space: wasm.FuncSpace, Index: uint32(f), Name: symbols.Readable(name), Bytes: len(code) - len(rest)})
+			body := code[:len(code)-len(rest)]
+			items = append(items, &Item{Module: module, space: wasm.FuncSpace, Index: uint32(f), Name: symbols.Readable(name), Bytes: len(body), code: body})
 			code = rest
 		}
 	}
@@ -125,7 +138,7 @@ func (p *Profile) label(item *Item) string {
 	if label == "" {
 		label = fmt.Sprintf("%v %d", item.space, item.Index)
 	}
-	if p.modules > 1 {
+	if len(p.modules) > 1 {
 		label += fmt.Sprintf(" (core module %d)", item.Module)
 	}
 	return label

@@ -72,12 +72,53 @@ func (p *Profile) Table(l Layout) string {
 		}
 		return l.format(t)
 	}
-	text := l.title(p.File) + list("Total", p.totals()) + list("Section", p.Sections) + l.format(p.functionTable(l))
+	text := l.title(p.File) + list("Total", p.totals()) + list("Section", p.Sections)
+	text += l.format(p.groupTable(l)) + l.format(p.genericTable(l)) + l.format(p.functionTable(l))
 	text += "Features: " + joinFeatures(p.Features) + "\n"
 	if p.Unreachable > 0 {
 		text += "Nothing leads to " + display.Count(p.Unreachable, "byte") + " of code and data.\n"
 	}
 	return text
+}
+
+func (g Grouping) heading() string {
+	if g == ByFile {
+		return "File"
+	}
+	return "Package"
+}
+
+func (p *Profile) groupTable(l Layout) table {
+	t := table{{"Bytes", "Share", "Of brotli", "Functions", p.GroupedBy.heading()}}
+	if !p.isGrouped() {
+		return t
+	}
+	shown, rest := cut(p.Groups, l.Top)
+	if others := (&Group{Name: more(len(rest))}); len(rest) > 0 {
+		for _, g := range rest {
+			others.Bytes, others.Brotli, others.Functions = others.Bytes+g.Bytes, others.Brotli+g.Brotli, others.Functions+g.Functions
+		}
+		shown = append(shown, others)
+	}
+	for _, g := range shown {
+		t.add(display.Number(g.Bytes), display.Percent(g.Bytes, p.Bytes), display.Percent(g.Brotli, p.Brotli), display.Number(g.Functions), g.Name)
+	}
+	return t
+}
+
+func (p *Profile) genericTable(l Layout) table {
+	t := table{{"Bytes", "Share", "Copies", "Generic function"}}
+	shown, rest := cut(p.Generics, (l.Top+1)/2)
+	if others := (&Generic{Name: more(len(rest))}); len(rest) > 0 {
+		for _, g := range rest {
+			others.Bytes, others.Copies = others.Bytes+g.Bytes, others.Copies+g.Copies
+		}
+		shown = append(shown, others)
+	}
+	for _, g := range shown {
+		t.add(display.Number(g.Bytes), display.Percent(g.Bytes, p.Bytes), display.Number(g.Copies), g.Name)
+	}
+	return t
 }
 
 func (p *Profile) functionTable(l Layout) table {
@@ -116,7 +157,11 @@ func (d *Diff) Table(l Layout) string {
 		}
 		return l.format(t)
 	}
-	return l.title(d.title()) + list("Total", d.totals(), 0) + list("Section", d.Sections, 0) +
+	groups := ""
+	if d.Before.isGrouped() || d.After.isGrouped() {
+		groups = list(d.After.GroupedBy.heading(), d.Groups, l.Top)
+	}
+	return l.title(d.title()) + list("Total", d.totals(), 0) + list("Section", d.Sections, 0) + groups +
 		list("Function", d.Functions, l.Top) + "Features: " + d.features() + "\n"
 }
 

@@ -1,15 +1,19 @@
 "use strict";
 // Draws `views` as squarified treemaps. Names reach the page only as textContent.
 
-const LEVELS = 3, HEADING = 19, MARGIN = 2, SMALLEST_AREA = 30, LEAST_SHOWN = 200;
-const HUES = [212, 32, 152, 278, 52, 186, 338, 96];
-const [map, statusLine, search, pathBar, viewBar] =
-  ["map", "status", "search", "path", "views"].map(id => document.getElementById(id));
+const LEVELS = 3, HEADING = 19, MARGIN = 2, SMALLEST_AREA = 120, LEAST_SHOWN = 200, LEAST_LABEL = 64, LETTER = 6.8;
+// By the rank of a group. Neighbours in rank are far apart in hue.
+const HUES = [212, 28, 140, 285, 52, 350, 182, 250, 88, 318, 10, 164];
+const [map, statusLine, search, pathBar, viewBar, legend] =
+  ["map", "status", "search", "path", "views", "legend"].map(id => document.getElementById(id));
 let root, shown;
 
 // grow links a view's cells into a tree, and returns its root.
 function grow(view) {
-  const nodes = view.cells.map(c => ({ name: c.n, own: c.b, bytes: c.b, area: Math.abs(c.b), children: [] }));
+  const nodes = view.cells.map(c => ({
+    name: c.n, label: c.l ?? c.n, note: c.t, colour: c.c, own: c.b, bytes: c.b, area: Math.abs(c.b), children: [],
+  }));
+  nodes.forEach((node, i) => node.colour ??= nodes[view.cells[i].p].colour);
   for (let i = nodes.length - 1; i > 0; i--) {
     const node = nodes[i], parent = nodes[view.cells[i].p];
     node.parent = parent;
@@ -55,8 +59,9 @@ function squarify(nodes, total, { x, y, w, h }, least = 0) {
 function gather(children) {
   if (children.length === 1) return children[0];
   const sum = key => children.reduce((total, child) => total + child[key], 0);
+  const name = `${children.length.toLocaleString("en")} smaller items`;
   return {
-    name: `${children.length.toLocaleString("en")} smaller items`, own: 0, bytes: sum("bytes"), area: sum("area"),
+    name, label: name, colour: children[0].parent.colour, own: 0, bytes: sum("bytes"), area: sum("area"),
     found: children.some(child => child.found), parent: children[0].parent, children, closed: true,
   };
 }
@@ -68,21 +73,39 @@ function amount(node) {
 function describe(node) {
   const share = root.signed ? "" : ` (${(100 * node.area / root.area).toFixed(1)}%)`;
   const own = node.children.length > 0 && node.own ? `, ${node.own.toLocaleString("en")} of them its own` : "";
-  return `${amount(node)} bytes${share}${own} · ${node.name}`;
+  return `${amount(node)} bytes${share}${own}${node.note ? `, ${node.note}` : ""} · ${node.name}`;
 }
 
-// shortName leaves out the package or namespace that the enclosing cell names.
-function shortName({ name, parent }) {
-  const rest = name.startsWith(parent.name) && name.slice(parent.name.length).match(/^(?:::|[./])(.+)/);
-  return rest ? rest[1] : name;
+/**
+ * Returns a size in few characters.
+ * @param {{bytes: number}} node
+ * @returns {string}
+ */
+function brief(node) {
+  const size = Math.abs(node.bytes);
+  if (size < 1000) return `${amount(node)} B`;
+  const [scale, unit] = size < 999500 ? [1e3, "kB"] : [1e6, "MB"];
+  return `${root.signed && node.bytes > 0 ? "+" : ""}${(node.bytes / scale).toPrecision(3)} ${unit}`;
 }
 
-function drawCell({ node, x, y, w, h }, level, hue) {
+/**
+ * Returns the colour of a node's group, lighter for each level inside a cell.
+ * @param {{bytes: number, colour?: number}} node
+ * @param {number} level
+ * @returns {string}
+ */
+function shade({ bytes, colour = -1 }, level) {
+  const light = `${70 + 9 * level}%`;
+  if (root.signed) return `hsl(${bytes > 0 ? 6 : 140} 62% ${light})`;
+  if (colour < 0) return `hsl(215 10% ${light})`;
+  return `hsl(${HUES[(colour - 1) % HUES.length]} ${colour > HUES.length ? 35 : 68}% ${light})`;
+}
+
+function drawCell({ node, x, y, w, h }, level) {
   const cell = document.createElement("div");
-  if (root.signed) hue = node.bytes > 0 ? 6 : 140;
   cell.className = search.value && !node.found ? "cell dim" : "cell";
   Object.assign(cell.style, {
-    left: `${x}px`, top: `${y}px`, width: `${w}px`, height: `${h}px`, background: `hsl(${hue} 62% ${72 + 7 * level}%)`,
+    left: `${x}px`, top: `${y}px`, width: `${w}px`, height: `${h}px`, background: shade(node, level),
   });
   cell.title = describe(node);
   cell.onmouseenter = cell.onfocus = () => statusLine.textContent = cell.title;
@@ -90,17 +113,20 @@ function drawCell({ node, x, y, w, h }, level, hue) {
   cell.onkeydown = event => event.key === "Enter" && cell.click();
   if (level === 0) cell.tabIndex = 0;
   map.append(cell);
-  if (w < 36 || h < HEADING) return;
+  // A few letters say nothing, so a narrow cell has none.
+  if (w < Math.min(LEAST_LABEL, LETTER * (node.label.length + 1)) || h < HEADING) return;
 
-  const open = node.children.length > 0 && !node.closed && level + 1 < LEVELS && h > 2 * HEADING;
-  const name = shortName(node);
-  const lines = open ? [`${name} · ${amount(node)}`] : [name, amount(node)].slice(0, h / HEADING);
+  const open = node.children.length > 0 && !node.closed && level + 1 < LEVELS && h > 3 * HEADING && w > LEAST_LABEL;
+  const size = brief(node), room = Math.floor(w / LETTER) - 1;
+  const heading = node.label.length + size.length + 3 <= room ? `${node.label} · ${size}` : node.label;
+  // Where Type::method does not fit, the method says more.
+  const label = node.label.length > room ? node.label.replace(/^.*(?:::|\.)(?=[A-Za-z_~]\w{3})/, "") : node.label;
+  const lines = open ? [heading] : [label, size].slice(0, h / HEADING);
   for (const line of lines) cell.appendChild(document.createElement("span")).textContent = line;
   if (!open) return;
   cell.classList.add("open");
   const inside = { x: x + MARGIN, y: y + HEADING, w: w - 2 * MARGIN, h: h - HEADING - MARGIN };
-  squarify(node.children, node.area, inside).forEach((box, i) =>
-    drawCell(box, level + 1, level === 0 && box.node.children.length > 0 ? HUES[i % HUES.length] : hue));
+  squarify(node.children, node.area, inside).forEach(box => drawCell(box, level + 1));
 }
 
 function button(text, onclick) {
@@ -111,7 +137,7 @@ function zoom(node) {
   shown = node;
   const steps = [];
   for (let step = node; step; step = step.parent) {
-    if (steps.length < 4 || step === root) steps.unshift(button(step.name, () => zoom(step)));
+    if (steps.length < 4 || step === root) steps.unshift(button(step.label, () => zoom(step)));
   }
   pathBar.replaceChildren(...steps);
   statusLine.textContent = root.area > 0
@@ -119,7 +145,7 @@ function zoom(node) {
   map.replaceChildren();
   const total = node.children.reduce((sum, child) => sum + child.area, 0);
   squarify(node.children, total, { x: 0, y: 0, w: map.clientWidth, h: map.clientHeight }, LEAST_SHOWN)
-    .forEach((box, i) => drawCell(box, 0, HUES[i % HUES.length]));
+    .forEach(box => drawCell(box, 0));
 }
 
 // find marks the nodes whose names hold the search text, and those above them.
@@ -132,6 +158,12 @@ function find() {
 function choose(view) {
   [...viewBar.children].forEach((b, i) => b.setAttribute("aria-pressed", views[i] === view));
   root = grow(view);
+  legend.replaceChildren(...(view.legend ?? []).map(i => {
+    const node = root.nodes[i], entry = button(`${node.label} ${brief(node)}`, () => zoom(node));
+    entry.title = describe(node);
+    entry.style.borderLeftColor = shade(node, 0);
+    return entry;
+  }));
   find();
   zoom(root);
 }

@@ -128,5 +128,16 @@ func format(f dwarfinfo.Frame) string {
 	if f.Inlined {
 		text += " [inlined]"
 	}
+	var others []string
+	for _, other := range f.Others {
+		if other.File == f.File {
+			others = append(others, fmt.Sprint("line ", other.Line))
+		} else {
+			others = append(others, fmt.Sprint(other.File, ":", other.Line))
+		}
+	}
+	if others != nil {
+		text += " [or " + strings.Join(others, ", ") + "]"
+	}
 	return text
 }

@@ -142,6 +142,8 @@ type Frame struct {
 	File         string
 	Line, Column int
 	Inlined      bool // into the next frame
+	// Others holds places whose code was merged with this one's, so that any of them may be meant.
+	Others []Line
 }
 
 // Frames returns the function that the byte at offset comes from, then those that it was inlined into.
@@ -151,7 +153,9 @@ func (d *Info) Frames(offset uint32) []Frame {
 	var frames []Frame
 	for scope := d.scopeAt(address); scope != nil; scope = scope.parent {
 		if scope.tag == dwarf.TagInlinedSubroutine || scope.tag == dwarf.TagSubprogram {
-			frames = append(frames, Frame{d.name(scope), d.paths[at.file], int(at.line), int(at.column), scope.tag != dwarf.TagSubprogram})
+			frames = append(frames, Frame{
+				Function: d.name(scope), File: d.paths[at.file], Line: int(at.line), Column: int(at.column), Inlined: scope.tag != dwarf.TagSubprogram,
+			})
 			at = scope.callSite()
 		}
 		if scope.tag == dwarf.TagSubprogram {

@@ -43,7 +43,7 @@ func (r *rewriter) sharedSection() []wasm.Custom {
 		positions[i] = s.pos
 	}
 	stored, numbers, offsets := r.out.Positions.Store(positions)
-	if len(stored.Copies) == 0 {
+	if len(stored.Nodes) == 0 {
 		return nil
 	}
 	s := sharedCode{Version: sharedVersion, Code: crc32.ChecksumIEEE(r.outCode.bytes), Stored: stored}
@@ -147,9 +147,7 @@ func (t *Tracer) Trace(offsets []uint32) [][]Frame {
 		}
 		frames[i] = []Frame{}
 		if stack.Push(t.position(offset)); i == 0 || t.position(offsets[i-1]) == 0 {
-			for _, node := range slices.Backward(stack.Offsets()) {
-				frames[i] = append(frames[i], t.frames(node)...)
-			}
+			frames[i] = t.resolve(&stack)
 			stack.Reset(t.table)
 		}
 	}
@@ -164,10 +162,42 @@ func (t *Tracer) position(offset uint32) uint32 {
 	return t.positions[t.shared.Sites[i][1]]
 }
 
-func (t *Tracer) frames(node uint32) (frames []Frame) {
-	stored := t.shared.Frames[node-1]
-	for i, f := range stored {
-		frames = append(frames, Frame{t.shared.Strings[f[0]], t.shared.Strings[f[1]], f[2], f[3], i < len(stored)-1})
+// resolve returns the frames of a stack, innermost first.
+func (t *Tracer) resolve(stack *position.Stack) []Frame {
+	const mostDoubts = 256
+	nodes := stack.Offsets()
+	frames := t.frames(nodes)
+	var other position.Stack
+	for i, doubts := 0, stack.Doubts; i < min(len(doubts), mostDoubts); i++ {
+		other.Reset(t.table)
+		other.Push(doubts[i].Other)
+		// The two agree up to some frame, which is the one in doubt.
+		depth := min(doubts[i].Depth, len(nodes))
+		own := frames[len(t.frames(nodes[:depth])):]
+		for k, f := range t.frames(other.Offsets()) {
+			if place := (Line{File: f.File, Line: f.Line}); k < len(own) && (f.File != own[k].File || f.Line != own[k].Line) {
+				if f.Line != 0 && !slices.Contains(own[k].Others, place) {
+					own[k].Others = append(own[k].Others, place)
+				}
+				break
+			}
+		}
+		for _, inner := range other.Doubts {
+			doubts = append(doubts, position.Doubt{Depth: depth + inner.Depth, Other: inner.Other})
+		}
+	}
+	slices.Reverse(frames)
+	return frames
+}
+
+// frames returns the frames of nodes, outermost first.
+func (t *Tracer) frames(nodes []uint32) []Frame {
+	frames, text := []Frame{}, t.shared.Strings
+	for _, node := range nodes {
+		stored := t.shared.Frames[node-1]
+		for i, f := range slices.Backward(stored) {
+			frames = append(frames, Frame{Function: text[f[0]], File: text[f[1]], Line: f[2], Column: f[3], Inlined: i < len(stored)-1})
+		}
 	}
 	return frames
 }

@@ -27,6 +27,7 @@ type Table struct {
 // instead the position of a call of shared code.
 type node struct {
 	plain, call, inner uint32
+	also               uint32 // an instruction that was merged with inner
 	copy               *Copy
 }
 
@@ -83,6 +84,14 @@ func (t *Table) Alias(plain, pos uint32) uint32 {
 		return plain
 	}
 	return t.add(node{plain: plain, inner: pos})
+}
+
+// Merged returns the position of one instruction that stands for two, where no caller can tell which is meant.
+func (t *Table) Merged(pos, other uint32) uint32 {
+	if t == nil || pos == 0 || other == 0 {
+		return pos
+	}
+	return t.add(node{plain: pos, inner: pos, also: other})
 }
 
 // Shared returns the position of a call that runs shared code in place of a copy of it.

@@ -7,13 +7,21 @@ type Stack struct {
 	// items holds offsets, and on top of them any calls of shared code whose callee is still to come.
 	items []uint32
 	steps int
+	// Doubts lists the merged instructions that the frames go through.
+	Doubts []Doubt
+}
+
+// Doubt says that the offsets from Depth on may be those of Other instead.
+type Doubt struct {
+	Depth int
+	Other uint32
 }
 
 // maxSteps bounds the work for one frame, since a stored Table may hold cycles.
 const maxSteps = 1 << 17
 
 // Reset empties s, for positions of t.
-func (s *Stack) Reset(t *Table) { s.table, s.items = t, s.items[:0] }
+func (s *Stack) Reset(t *Table) { s.table, s.items, s.Doubts = t, s.items[:0], s.Doubts[:0] }
 
 // Push adds the position of the next frame inwards.
 func (s *Stack) Push(pos uint32) {
@@ -58,6 +66,9 @@ func (s *Stack) push(pos uint32) {
 		s.items = append(s.items, pos)
 	case n.copy != nil:
 		s.items = append(s.items, pos)
+	case n.also != 0:
+		s.Doubts = append(s.Doubts, Doubt{len(s.items), n.also})
+		s.push(n.inner)
 	default:
 		s.push(n.call)
 		s.push(n.inner)

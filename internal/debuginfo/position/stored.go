@@ -10,9 +10,9 @@ import (
 // Stored is the part of a Table that leads stack traces through shared code, in a form for a file.
 // In it, positions count from 1 through Nodes, and 0 is none.
 type Stored struct {
-	// Nodes holds a call, an inner position and a copy, which counts from 1.
+	// Nodes holds a call, an inner position, a copy, which counts from 1, and a merged position.
 	// A node with none of them stands for an offset in the input.
-	Nodes  [][3]int     `json:"nodes"`
+	Nodes  [][4]int     `json:"nodes"`
 	Copies []storedCopy `json:"copies"`
 }
 
@@ -53,7 +53,7 @@ func (t *Table) involved() map[uint32]bool {
 		}
 	}
 	for i, n := range t.nodes { // each follows its parts
-		if n.copy != nil || set[n.call] || set[n.inner] {
+		if n.copy != nil || n.also != 0 || set[n.call] || set[n.inner] {
 			set[firstNode+uint32(i)] = true
 		}
 	}
@@ -85,7 +85,7 @@ func (s *storer) number(pos uint32) int {
 		s.copies, s.Copies = append(s.copies, c), append(s.Copies, storedCopy{Frameless: c.Frameless})
 		s.copyNumbers[c] = len(s.copies)
 	}
-	stored := [3]int{s.number(n.call), s.number(n.inner), s.copyNumbers[n.copy]}
+	stored := [4]int{s.number(n.call), s.number(n.inner), s.copyNumbers[n.copy], s.number(n.also)}
 	s.Nodes, s.offsets = append(s.Nodes, stored), append(s.offsets, offset)
 	s.numbers[pos] = len(s.Nodes)
 	return len(s.Nodes)
@@ -109,7 +109,7 @@ func (s *storer) pair(i int) {
 func (s *Stored) Load() (*Table, []uint32, error) {
 	t, positions := &Table{nodes: make([]node, len(s.Nodes))}, make([]uint32, len(s.Nodes)+1)
 	for i, n := range s.Nodes {
-		if positions[i+1] = uint32(i + 1); n != [3]int{} {
+		if positions[i+1] = uint32(i + 1); n != [4]int{} {
 			positions[i+1] = firstNode + uint32(i)
 		}
 	}
@@ -131,7 +131,7 @@ func (s *Stored) Load() (*Table, []uint32, error) {
 		copies = append(copies, c)
 	}
 	for i, n := range s.Nodes {
-		t.nodes[i] = node{call: at(n[0]), inner: at(n[1]), copy: copies[within(n[2], len(s.Copies))]}
+		t.nodes[i] = node{call: at(n[0]), inner: at(n[1]), copy: copies[within(n[2], len(s.Copies))], also: at(n[3])}
 	}
 	return t, positions, err
 }

@@ -3,6 +3,7 @@ package tailmerge
 import (
 	"slices"
 
+	"wopt/internal/debuginfo/position"
 	"wopt/ir"
 )
 
@@ -38,6 +39,12 @@ func (m *merger) merge(p plan) {
 		}
 		if copies[depth] = f.Duplicate(f, v, args...); depth > 0 {
 			f.Append(shared, copies[depth])
+		}
+		if in := f.Instr(v); m.w.Positions != nil && position.InTrace(in.Op) {
+			for _, c := range p.group[1:] {
+				in.Pos = m.w.Positions.Merged(in.Pos, f.Instr(m.inst(c.block, depth)).Pos)
+			}
+			f.Rewrite(copies[depth], in, args...)
 		}
 	}
 	f.SetTerm(shared, copies[0])
