@@ -185,7 +185,10 @@ func namesAsOther(got, want []string) bool {
 	for i := 1; i <= min(len(got), len(want)); i++ {
 		if got, want := got[len(got)-i], want[len(want)-i]; !sameFrame(got, want) {
 			line := regexp.MustCompile(`:(\d+)(:\d+)?\)$`).FindStringSubmatch(want)
-			return line != nil && regexp.MustCompile(`\[or .*\b`+line[1]+`\b|:`+line[1]+`:\d+\)`).MatchString(got)
+			if line == nil {
+				return strings.Contains(got, "an unknown line")
+			}
+			return regexp.MustCompile(`\[or .*\b` + line[1] + `\b|:` + line[1] + `:\d+\)`).MatchString(got)
 		}
 	}
 	return false

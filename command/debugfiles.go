@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"wopt"
 
 	"wopt/internal/debuginfo/dwarfinfo"
 	"wopt/internal/debuginfo/symbols"
@@ -28,6 +29,9 @@ func (s *session) readDebugFiles(j *job, data []byte) (err error) {
 	o := &j.options
 	if j.dwarfOut != "" {
 		o.SeparateDWARF = cmp.Or(j.dwarfURL, relativeURL(j.output, j.dwarfOut))
+	}
+	if j.text && (o.Level != wopt.O0 || len(o.Passes) > 0) { // text has no offsets for new DWARF to hold
+		o.Strip = append(o.Strip, ".debug_*")
 	}
 	o.SourceMapFromDWARF = j.mapOut != "" && j.mapIn == ""
 	if input.IsCore(data) && (o.KeepNames || j.dwarfOut != "" || o.SourceMapFromDWARF) {
@@ -105,7 +109,7 @@ func findSideFile(module string, data []byte) string {
 		if name = filepath.FromSlash(name); !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(module), name)
 		}
-		if isRegular(name) {
+		if isRegular(name) && !sameFile(name, module) {
 			return name
 		}
 	}

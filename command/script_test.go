@@ -62,7 +62,9 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			return errors.Join(
+			traps, err := os.ReadFile(filepath.Join("testdata", "traps", "traps.wasm"))
+			return errors.Join(err,
+				os.WriteFile(filepath.Join(env.WorkDir, "traps.wasm"), traps, 0o666),
 				os.WriteFile(filepath.Join(env.WorkDir, "tokens.wasm"), example, 0o666),
 				os.WriteFile(filepath.Join(env.WorkDir, "cut.wasm"), example[:len(example)/2], 0o666))
 		},

@@ -18,6 +18,8 @@ var (
 	namespace     = regexp.MustCompile(`^([A-Za-z_]\w*)::`)
 	// What may stand before a path in a Rust type or a C++ name.
 	typePrefix = regexp.MustCompile(`^(?:[<&*\[(]|mut |const |dyn |impl |(?:non-)?virtual thunk to )+`)
+	// What a C compiler or linker adds after a dot, which makes no package of the name before it.
+	cSuffix = regexp.MustCompile(`^\w+\.(?:command_export|(?:part|cold|isra|constprop|llvm|specialized|argprom|__uniq)(?:\.\d+)*)$`)
 	// What compilers add to tell copies apart.
 	copySuffix = regexp.MustCompile(`(?:__anon_\d+|\.llvm\.\d+| \(\.[\w.]+\))$`)
 )
@@ -37,7 +39,7 @@ func packageOf(name string) string {
 	if strings.Contains(name, "::") {
 		return firstOf(namespace, qualifiedName(name))
 	}
-	if found := firstOf(goPackage, name); found != "" {
+	if found := firstOf(goPackage, name); found != "" && !cSuffix.MatchString(name) {
 		return strings.TrimSuffix(found, "_")
 	}
 	return firstOf(scriptPackage, name)
@@ -66,8 +68,8 @@ func bracket(s string, i int) int {
 
 // splitImpl returns the two parts of a name that starts as <Type as Trait> does. The second may be empty.
 func splitImpl(name string) (typ, trait string) {
-	depth := 0
-	for i := range len(name) {
+	depth := 1
+	for i := 1; i < len(name); i++ {
 		if depth += bracket(name, i); depth == 0 {
 			return name[1:i], ""
 		} else if depth == 1 && strings.HasPrefix(name[i:], " as ") {

@@ -114,14 +114,17 @@ function drawCell({ node, x, y, w, h }, level) {
   if (level === 0) cell.tabIndex = 0;
   map.append(cell);
   // A few letters say nothing, so a narrow cell has none.
-  if (w < Math.min(LEAST_LABEL, LETTER * (node.label.length + 1)) || h < HEADING) return;
+  if (w < Math.min(LEAST_LABEL, LETTER * Math.max(node.label.length + 1, 7)) || h < HEADING) return;
 
-  const open = node.children.length > 0 && !node.closed && level + 1 < LEVELS && h > 3 * HEADING && w > LEAST_LABEL;
+  const open = node.children.length > 0 && !node.closed && level + 1 < LEVELS && h > 3 * HEADING &&
+    w > (level === 0 ? LEAST_LABEL : LETTER * (node.label.length + 3));
   const size = brief(node), room = Math.floor(w / LETTER) - 1;
   const heading = node.label.length + size.length + 3 <= room ? `${node.label} · ${size}` : node.label;
   // Where Type::method does not fit, the method says more.
-  const label = node.label.length > room ? node.label.replace(/^.*(?:::|\.)(?=[A-Za-z_~]\w{3})/, "") : node.label;
+  const label = node.label.length > room && node.label !== node.name ? node.label.replace(/^.*(?:::|\.)(?=[A-Za-z_~]\w{3})/, "") : node.label;
+  const wraps = !open && label.length > room && h > 3 * HEADING;
   const lines = open ? [heading] : [label, size].slice(0, h / HEADING);
+  cell.classList.toggle("wraps", wraps);
   for (const line of lines) cell.appendChild(document.createElement("span")).textContent = line;
   if (!open) return;
   cell.classList.add("open");

@@ -128,16 +128,22 @@ func format(f dwarfinfo.Frame) string {
 	if f.Inlined {
 		text += " [inlined]"
 	}
+	const mostOthers = 12
 	var others []string
 	for _, other := range f.Others {
-		if other.File == f.File {
+		if other.Line == 0 {
+			others = append(others, "an unknown line")
+		} else if other.File == f.File {
 			others = append(others, fmt.Sprint("line ", other.Line))
 		} else {
 			others = append(others, fmt.Sprint(other.File, ":", other.Line))
 		}
 	}
+	if len(others) > mostOthers {
+		others[mostOthers-1] = fmt.Sprint(len(others)-mostOthers+1, " more")
+	}
 	if others != nil {
-		text += " [or " + strings.Join(others, ", ") + "]"
+		text += " [or " + strings.Join(others[:min(len(others), mostOthers)], ", ") + "]"
 	}
 	return text
 }

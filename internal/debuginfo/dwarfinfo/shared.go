@@ -176,7 +176,7 @@ func (t *Tracer) resolve(stack *position.Stack) []Frame {
 		own := frames[len(t.frames(nodes[:depth])):]
 		for k, f := range t.frames(other.Offsets()) {
 			if place := (Line{File: f.File, Line: f.Line}); k < len(own) && (f.File != own[k].File || f.Line != own[k].Line) {
-				if f.Line != 0 && !slices.Contains(own[k].Others, place) {
+				if !slices.Contains(own[k].Others, place) {
 					own[k].Others = append(own[k].Others, place)
 				}
 				break

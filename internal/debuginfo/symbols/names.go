@@ -23,6 +23,12 @@ func Source(name string) string {
 // rustHash ends a Rust symbol, and changes from one build to the next.
 var rustHash = regexp.MustCompile(`::h[0-9a-f]{16}$`)
 
+// rustEscapes undoes what stays of Rust's mangling where a linker has demangled a symbol as C++.
+var rustEscapes = strings.NewReplacer(
+	"_$LT$", "<", "_$u7b$", "{", "$LT$", "<", "$GT$", ">", "$LP$", "(", "$RP$", ")", "$RF$", "&", "$BP$", "*", "$C$", ",", "..", "::",
+	"$u20$", " ", "$u27$", "'", "$u2b$", "+", "$u3b$", ";", "$u3d$", "=", "$u5b$", "[", "$u5d$", "]", "$u7b$", "{", "$u7d$", "}",
+)
+
 // Readable returns a C++ or Rust symbol as its source spells it.
 func Readable(name string) string {
 	source := Source(name)
@@ -39,5 +45,8 @@ func demangled(name string) string {
 	if len(name) <= longest {
 		name = demangle.Filter(name, demangle.MaxLength(longestResultLog2))
 	}
-	return rustHash.ReplaceAllString(name, "")
+	if hash := rustHash.FindStringIndex(name); hash != nil {
+		return rustEscapes.Replace(name[:hash[0]])
+	}
+	return name
 }
