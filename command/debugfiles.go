@@ -34,7 +34,7 @@ func (s *session) readDebugFiles(j *job, data []byte) (err error) {
 		o.Strip = append(o.Strip, ".debug_*")
 	}
 	o.SourceMapFromDWARF = j.mapOut != "" && j.mapIn == ""
-	if input.IsCore(data) && (o.KeepNames || j.dwarfOut != "" || o.SourceMapFromDWARF) {
+	if input.IsCore(data) && j.wantsDWARF() {
 		j.dwarfIn = cmp.Or(j.dwarfIn, findSideFile(j.input, data))
 	}
 	if o.SourceMapFromDWARF && j.dwarfIn == "" && !dwarfinfo.Has(data) {
@@ -61,6 +61,14 @@ func (s *session) readDebugFiles(j *job, data []byte) (err error) {
 		}
 	}
 	return nil
+}
+
+func (j *job) wantsDWARF() bool {
+	return j.options.KeepNames || j.dwarfOut != "" || j.options.SourceMapFromDWARF
+}
+
+func (j *job) readsDWARF(data []byte) bool {
+	return j.wantsDWARF() && (j.dwarfIn != "" || dwarfinfo.Has(data))
 }
 
 func isRegular(path string) bool {

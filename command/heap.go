@@ -7,8 +7,8 @@ import (
 
 // keepHeapSmall lets the heap grow only a little between collections, while an
 // input of the given size is optimized. That saves much memory, and costs little
-// time, since the optimizer's heap has few pointers.
-func (s *session) keepHeapSmall(inputSize int) (restore func()) {
+// time, since the optimizer's heap has few pointers. That of DWARF has many.
+func (s *session) keepHeapSmall(inputSize int, withDWARF bool) (restore func()) {
 	if !s.ownsProcess || s.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -17,6 +17,9 @@ func (s *session) keepHeapSmall(inputSize int) (restore func()) {
 	const percent, leastBallast, ballastPerByte, mostBallast = 12, 48 << 20, 8, 256 << 20
 	ballast := make([]byte, min(leastBallast+ballastPerByte*inputSize, mostBallast))
 	usual := debug.SetGCPercent(percent)
+	if withDWARF {
+		debug.SetGCPercent(usual)
+	}
 	return func() {
 		debug.SetGCPercent(usual)
 		runtime.KeepAlive(ballast)

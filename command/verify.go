@@ -103,7 +103,7 @@ func (j *job) avoid(skip bisect.Skip, tries int) string {
 
 func (s *session) try(j *job, data []byte) (*outcome, error) {
 	start := time.Now()
-	restore := s.keepHeapSmall(len(data))
+	restore := s.keepHeapSmall(len(data), j.readsDWARF(data))
 	result, err := wopt.Optimize(s.ctx, data, j.options)
 	restore()
 	if err != nil {

@@ -29,6 +29,7 @@ type reader struct {
 	forms     abbrevTable
 	addresses []byte // its part of .debug_addr
 
+	attrs     []attr // room for those of the next entries
 	sequences [][]row
 	ranges    []scopeRange
 	fitting   int // functions that end where one of the module's does, less those that do not
@@ -156,20 +157,24 @@ func (r *reader) abbrevTable(offset uint64) abbrevTable {
 }
 
 func (r *reader) readEntry(raw *dwarf.Entry, parent *entry, depth int) (*entry, error) {
-	e := &entry{tag: raw.Tag, unit: r.unit, parent: parent, attrs: make([]attr, 0, len(raw.Field))}
+	e := &entry{tag: raw.Tag, unit: r.unit, parent: parent}
 	if r.entries[raw.Offset] = e; parent != nil {
 		parent.children = append(parent.children, e)
 	} else if err := r.beginUnit(raw, e); err != nil {
 		return nil, err
 	}
 	forms, size := r.forms[at(r.sections[infoSection], uint64(raw.Offset)).leb()], 0
+	if cap(r.attrs) < len(raw.Field) {
+		r.attrs = make([]attr, 0, max(len(raw.Field), 1<<10))
+	}
 	for i, field := range raw.Field {
 		if a, ok := r.attr(field, forms[i]); ok {
-			e.attrs, size = append(e.attrs, a), size+len(a.text)
+			r.attrs, size = append(r.attrs, a), size+len(a.text)
 		} else if field.Class == dwarf.ClassReferenceSig {
 			return nil, errTypeUnits
 		}
 	}
+	e.attrs, r.attrs = slices.Clip(r.attrs), r.attrs[len(r.attrs):]
 	isScope := e.tag == dwarf.TagSubprogram || e.tag == dwarf.TagInlinedSubroutine || e.tag == dwarf.TagLexDwarfBlock
 	if e.concrete = isScope && (raw.AttrField(dwarf.AttrLowpc) != nil || raw.AttrField(dwarf.AttrRanges) != nil); e.concrete {
 		ranges, err := r.data.Ranges(raw)

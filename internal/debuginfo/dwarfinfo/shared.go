@@ -69,7 +69,7 @@ func (r *rewriter) sharedSection() []wasm.Custom {
 		s.Frames = append(s.Frames, frames)
 	}
 	var b bytes.Buffer
-	w := zlib.NewWriter(&b)
+	w, _ := zlib.NewWriterLevel(&b, zlib.BestSpeed)          // the level is valid
 	_ = errors.Join(json.NewEncoder(w).Encode(s), w.Close()) // a buffer takes all
 	return []wasm.Custom{{Name: sharedSection, Bytes: b.Bytes()}}
 }
