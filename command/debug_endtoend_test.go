@@ -133,9 +133,9 @@ func TestTrapsKeepTheirFrames(t *testing.T) {
 			if frames := len(slices.Concat(wantLLVM...)); len(wantLLVM) < 4 || frames != len(slices.Concat(splitCases(want)...)) {
 				t.Fatalf("llvm-symbolizer finds %d frames in the input, and wopt these:\n%s", frames, strings.Join(want, "\n"))
 			}
-			for _, level := range []string{"-O2", "-O3", "-Os", "-Oz"} {
-				out := in + level
-				mustRun(t, "wopt", in, level, "-g", "--no-check", "-o", out)
+			for _, level := range []string{"-O2", "-O3", "-Os", "-Oz", "-Os --skip-pass=tails", "-Os --skip-pass=tails,outline,merge,dedup"} {
+				out := in + ".out"
+				mustRun(t, append([]string{"wopt", in, "-g", "--no-check", "-o", out}, strings.Fields(level)...)...)
 				verifyDWARF(t, out)
 				traces := v8Traces(t, out)
 				got, gotLLVM := symbolized(t, out, traces), llvmTraces(t, out, traces)
@@ -157,7 +157,7 @@ func TestTrapsKeepTheirFrames(t *testing.T) {
 				}
 				t.Logf("%s: of %d traces, %d are the same from llvm-symbolizer and %d from wopt symbolize", level, len(wantLLVM), same, len(wantLLVM)-doubted)
 				// At the size levels, outlined code has frames of its own.
-				if !strings.ContainsAny(level, "sz") && same+folded+doubted < len(wantLLVM) {
+				if (!strings.ContainsAny(level[:3], "sz") || strings.Contains(level, "outline")) && same+folded+doubted < len(wantLLVM) {
 					t.Errorf("%s: llvm-symbolizer gives\n%v\nwant\n%v", level, gotLLVM, wantLLVM)
 				}
 			}

@@ -1,6 +1,7 @@
 package stackcode
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -159,10 +160,7 @@ func Forward(s *pass.Settings, m *wasm.Module, fn *wasm.Func, target wasm.FuncId
 		call.Op = wasm.ReturnCall
 	}
 	code.Instrs = append(append(code.Instrs, extra...), call, wasm.Instr{Op: wasm.End})
-	pos := fn.Offset
-	if len(fn.Positions) > 0 {
-		pos = fn.Positions[0]
-	}
+	pos := cmp.Or(cmp.Or(fn.Positions...), fn.Offset)
 	for i := range code.Instrs {
 		code.Instrs[i].Pos = pos
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wopt/internal/debuginfo/position"
+	"wopt/internal/dense"
 	"wopt/internal/limit"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
@@ -51,8 +52,9 @@ func (b *builder) build(g *group) error {
 	for n, i := range constants {
 		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(typ.Params)+n)}
 	}
+	placed := slices.DeleteFunc(stackcode.Instrs(&m.Funcs[first.f]), func(in wasm.Instr) bool { return !isValue(first.f, &in) })
 	for _, i := range calls {
-		call := wasm.Instr{Op: first.values[i].Op, A: uint32(b.addDispatcher(g, i, name))}
+		call := wasm.Instr{Op: first.values[i].Op, A: uint32(b.addDispatcher(g, i, placed[i].Pos, name)), Pos: placed[i].Pos}
 		replacements[i] = []wasm.Instr{stackcode.Local(wasm.LocalGet, len(params)-1), call}
 	}
 
@@ -100,6 +102,11 @@ func (b *builder) generalize(g *group, merged wasm.FuncIdx, oldParams, newParams
 			replacement, ok := replacements[g.column[value]]
 			if value++; ok {
 				out = appendAt(out, replacement, in.Pos)
+				if call := dense.Last(replacement); isCall(call.Op) && b.c.Positions != nil {
+					// The dispatcher's call stands for this one.
+					own := &position.Copy{Body: position.NewBody([]wasm.Instr{*call}), Positions: []uint32{in.Pos}, Frameless: true}
+					dense.Last(out).Pos = b.c.Positions.Shared(in.Pos, own)
+				}
 				continue
 			}
 		case isCall(in.Op):
@@ -136,7 +143,7 @@ func shiftNames(names map[wasm.LocalIdx]string, oldParams, newParams int) map[wa
 
 // addDispatcher adds a function that takes the arguments of a call that differs
 // among g's members, then a member's number, and makes that member's call.
-func (b *builder) addDispatcher(g *group, value int, name string) wasm.FuncIdx {
+func (b *builder) addDispatcher(g *group, value int, pos uint32, name string) wasm.FuncIdx {
 	callees, op := g.callees(value), g.members[0].values[value].Op
 	typ := *b.m.FuncType(callees[0])
 	code := &b.code
@@ -155,7 +162,7 @@ func (b *builder) addDispatcher(g *group, value int, name string) wasm.FuncIdx {
 		for i := range typ.Params {
 			emit(stackcode.Local(wasm.LocalGet, i))
 		}
-		emit(wasm.Instr{Op: op, A: uint32(callee)})
+		emit(wasm.Instr{Op: op, A: uint32(callee), Pos: pos})
 		if op == wasm.Call && n < len(callees)-1 {
 			emit(wasm.Instr{Op: wasm.Return})
 		}

@@ -1,10 +1,12 @@
 package tailmerge
 
 import (
+	"cmp"
 	"slices"
 
 	"wopt/internal/debuginfo/position"
 	"wopt/ir"
+	"wopt/wasm"
 )
 
 // merge moves one copy of a plan's tail to a new block, which the group then jumps to.
@@ -41,9 +43,7 @@ func (m *merger) merge(p plan) {
 			f.Append(shared, copies[depth])
 		}
 		if in := f.Instr(v); m.w.Positions != nil && position.InTrace(in.Op) {
-			for _, c := range p.group[1:] {
-				in.Pos = m.w.Positions.Merged(in.Pos, f.Instr(m.inst(c.block, depth)).Pos)
-			}
+			in.Pos = m.mergedPosition(p, depth)
 			f.Rewrite(copies[depth], in, args...)
 		}
 	}
@@ -62,6 +62,29 @@ func (m *merger) merge(p plan) {
 			f.AddEdgeArg(in, values[i])
 		}
 	}
+}
+
+// mergedPosition returns, for debug information, the position of the instruction that stands for those at depth.
+// Debuggers show the first of them. An unreachable after a call most likely never runs, so it comes last.
+func (m *merger) mergedPosition(p plan, depth int) uint32 {
+	f, table := m.f, m.w.Positions
+	var likely, unlikely []uint32
+	for _, c := range p.group {
+		in, insts := f.Instr(m.inst(c.block, depth)), f.Insts(c.block)
+		if in.Op == wasm.Unreachable && len(insts) > 0 && ir.IsCall(f.Op(insts[len(insts)-1])) {
+			unlikely = append(unlikely, in.Pos)
+		} else {
+			likely = append(likely, in.Pos)
+		}
+	}
+	var pos uint32
+	for _, other := range append(likely, unlikely...) {
+		pos = cmp.Or(table.Merged(pos, other), other)
+	}
+	if first := f.Instr(m.inst(p.group[0].block, depth)).Pos; first != 0 {
+		return table.Alias(first, pos)
+	}
+	return 0
 }
 
 func (m *merger) addParam(b ir.Block, values []ir.Value) ir.Value {
