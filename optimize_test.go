@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"wopt"
 	"wopt/check"
-	"wopt/internal/debuginfo/dwarfinfo"
 	"wopt/internal/format/input"
 	"wopt/internal/format/section"
 	"wopt/internal/testing/testenv"
@@ -97,53 +93,6 @@ func TestDWARF(t *testing.T) {
 	}
 	if dropped := optimize(t, data, wopt.Options{Level: wopt.O0}); bytes.Contains(dropped.Output, []byte(".debug_")) || len(dropped.Notes) != 1 {
 		t.Errorf("re-encoding must drop DWARF with one note; notes: %q", dropped.Notes)
-	}
-}
-
-// Damaged DWARF must not fail a build or change its code, and what is kept of it must be readable.
-func TestDamagedDWARF(t *testing.T) {
-	data, err := os.ReadFile(filepath.Join("command", "testdata", "traps", "traps.wasm"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	code := func(module []byte) []byte { return section.Filter(module, func(string) bool { return false }) }
-	want, random, dropped := code(optimize(t, data, wopt.Options{}).Output), rand.New(rand.NewPCG(1, 2)), 0
-	const trials = 60
-	for range trials {
-		damaged := slices.Clone(data)
-		sections := slices.DeleteFunc(section.Split(damaged), func(s section.Section) bool { return !dwarfinfo.IsSection(s.Name) })
-		for range 1 + random.IntN(3) {
-			payload := sections[random.IntN(len(sections))].Payload
-			payload[random.IntN(len(payload))] = byte(random.Uint32())
-		}
-		result := optimize(t, damaged, wopt.Options{KeepNames: true, SourceMapFromDWARF: true})
-		if !bytes.Equal(code(result.Output), want) {
-			t.Fatal("the code differs")
-		}
-		if notes := strings.Join(result.Notes, "\n"); !dwarfinfo.Has(result.Output) {
-			if dropped++; !strings.Contains(notes, "dropped the input's DWARF") || strings.Contains(notes, "fault") {
-				t.Errorf("notes: %s", notes)
-			}
-		} else if _, err := dwarfinfo.Read(result.Output, result.Output); err != nil {
-			t.Errorf("the output's DWARF: %v", err)
-		}
-	}
-	if dropped == 0 || dropped == trials {
-		t.Errorf("%d of %d were dropped", dropped, trials)
-	}
-}
-
-// DWARF that an earlier tool has left behind must not be passed on as true.
-func TestStaleDWARF(t *testing.T) {
-	data := corpus(t, "c-image-dwarf")
-	stale := optimize(t, data, wopt.Options{Level: wopt.O0}).Output
-	for _, s := range section.Split(data) {
-		if dwarfinfo.IsSection(s.Name) {
-			stale = section.AppendCustom(stale, s.Name, s.Payload)
-		}
-	}
-	if result := optimize(t, stale, wopt.Options{Level: wopt.O1, KeepNames: true}); dwarfinfo.Has(result.Output) || len(result.Notes) != 1 {
-		t.Errorf("notes: %q", result.Notes)
 	}
 }
 

@@ -112,7 +112,7 @@ func (p *Profile) ShareBrotli(ctx context.Context) error {
 			parts[min(i, apart)] = append(parts[min(i, apart)], f.code...)
 		}
 	}
-	sizes, err := compressed.BrotliParts(ctx, append(parts, p.otherSections...), min(p.BrotliQuality, compressed.QuickBrotli))
+	sizes, err := compressed.BrotliParts(ctx, slices.Concat(parts, p.otherSections), min(p.BrotliQuality, compressed.QuickBrotli))
 	if err != nil {
 		return err
 	}
