@@ -79,6 +79,7 @@ func newSession(ctx context.Context, c Command) *session {
 var subcommands = map[string]func(s *session, args []string) error{
 	"check":     (*session).check,
 	"profile":   (*session).profile,
+	"record":    (*session).record,
 	"size":      (*session).size,
 	"symbolize": (*session).symbolize,
 }
