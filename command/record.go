@@ -86,14 +86,14 @@ func (s *session) record(args []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := recordingCopy(module)
+	m, err := recordable(module)
 	if err != nil {
 		return inFile(paths[0], err)
 	}
-	return s.runRecord(j, paths[0], c)
+	return s.runRecord(j, paths[0], m)
 }
 
-func recordingCopy(data []byte) (*recorder.Copy, error) {
+func recordable(data []byte) (*recorder.Module, error) {
 	module, err := input.Binary(data)
 	if err != nil {
 		return nil, err
@@ -101,10 +101,10 @@ func recordingCopy(data []byte) (*recorder.Copy, error) {
 	if wasm.IsComponent(module) {
 		return nil, errors.New("a JavaScript host runs the core modules of a component; record one of those")
 	}
-	return recorder.New(module, "wopt.journal")
+	return recorder.New(module)
 }
 
-func (s *session) runRecord(j *recordJob, path string, c *recorder.Copy) error {
+func (s *session) runRecord(j *recordJob, path string, m *recorder.Module) error {
 	out, err := stage(j.output)
 	if err != nil {
 		return err
@@ -115,12 +115,12 @@ func (s *session) runRecord(j *recordJob, path string, c *recorder.Copy) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	code, err := s.runWorkload(j, c, folder)
+	code, err := s.runWorkload(j, m, folder)
 	if err != nil {
 		return err
 	}
 	// An interrupt that ends the serving asks for the recording.
-	sum, err := c.Pack(context.WithoutCancel(s.ctx), out, folder)
+	sum, err := m.Pack(context.WithoutCancel(s.ctx), out, folder)
 	if errors.Is(err, recorder.ErrNeverRan) {
 		err = fmt.Errorf("%w: nothing instantiated a module with these bytes\n%s", err, j.adviceIfNeverRan())
 	}
@@ -148,10 +148,10 @@ func (j *recordJob) adviceIfNeverRan() string {
 }
 
 // runWorkload runs the command, or else serves until an interrupt. It returns the exit code to pass on.
-func (s *session) runWorkload(j *recordJob, c *recorder.Copy, folder string) (exitCode, error) {
+func (s *session) runWorkload(j *recordJob, m *recorder.Module, folder string) (exitCode, error) {
 	var env []string
 	if j.site != "" {
-		address, stop, err := serve(j, c, folder)
+		address, stop, err := serve(j, m, folder)
 		if err != nil {
 			return 0, err
 		}
@@ -162,7 +162,7 @@ func (s *session) runWorkload(j *recordJob, c *recorder.Copy, folder string) (ex
 			return exitOK, nil
 		}
 	}
-	option, err := c.ForNode(folder)
+	option, err := m.ForNode(folder)
 	if err != nil {
 		return 0, err
 	}
@@ -174,8 +174,8 @@ func (s *session) runWorkload(j *recordJob, c *recorder.Copy, folder string) (ex
 const patience = 5 * time.Second
 
 // serve starts the server of the pages that record, for this machine alone.
-func serve(j *recordJob, c *recorder.Copy, folder string) (address string, stop func(), err error) {
-	handler, err := c.ForBrowser(j.site, folder)
+func serve(j *recordJob, m *recorder.Module, folder string) (address string, stop func(), err error) {
+	handler, err := m.ForBrowser(j.site, folder)
 	if err != nil {
 		return "", nil, inFile(j.site, err)
 	}

@@ -9,7 +9,6 @@ package record
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -30,8 +29,7 @@ type Recorder struct {
 // New compiles, in the runtime, a copy of a binary module that records itself.
 // It fails if the module cannot be recorded, as one with a shared memory cannot.
 func New(ctx context.Context, runtime wazero.Runtime, module []byte) (*Recorder, error) {
-	// A runtime may have several recorders, and each defines a host module.
-	c, err := recorder.New(module, "wopt.journal."+rand.Text())
+	m, err := recorder.New(module)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +37,7 @@ func New(ctx context.Context, runtime wazero.Runtime, module []byte) (*Recorder,
 	if r.folder, err = recorder.NewFolder(); err != nil {
 		return nil, err
 	}
-	if r.host, err = c.ForWazero(ctx, runtime, r.folder); err != nil {
+	if r.host, err = m.ForWazero(ctx, runtime, r.folder); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.folder))
 	}
 	return r, nil

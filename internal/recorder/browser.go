@@ -31,12 +31,12 @@ var (
 
 // ForBrowser returns a server of a folder, or of what another server has at an
 // http or https address. Its pages record, into a working folder.
-func (c *Copy) ForBrowser(site, folder string) (http.Handler, error) {
+func (m *Module) ForBrowser(site, folder string) (http.Handler, error) {
 	pages, err := proxyOf(site)
 	if err != nil {
 		return nil, err
 	}
-	script, mux := c.plan().script("browser"), http.NewServeMux()
+	script, mux := m.plan().script("browser"), http.NewServeMux()
 	mux.HandleFunc("GET "+scriptPath, func(w http.ResponseWriter, _ *http.Request) { serveScript(w, script) })
 	mux.HandleFunc("POST "+journalsPath+"{name}", func(w http.ResponseWriter, r *http.Request) {
 		if name := r.PathValue("name"); !journalName.MatchString(name) {

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -131,7 +132,7 @@ func (b *builder) typedHelper(key helperKey, t wasm.TypeIdx, write func(*functio
 		return index
 	}
 	index, f := wasm.FuncIdx(len(b.m.Funcs)), &function{next: uint32(len(b.m.Types[t].Params))}
-	b.helpers[key], b.m.Funcs = index, append(b.m.Funcs, wasm.Func{Type: t})
+	b.helpers[key], b.m.Funcs = index, append(b.m.Funcs, wasm.Func{Type: t, Name: cmp.Or(key.job, key.in.Op.String())})
 	body := wasm.Code{Instrs: do(wasm.End, write(f))}
 	body.Catches, b.m.Funcs[index].Locals = f.catches, f.locals
 	body.Store(&b.m.Funcs[index], false)

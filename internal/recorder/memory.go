@@ -15,8 +15,8 @@ const (
 	// first for firstSweeps bytes in all, and then for sweepRate more each crossing.
 	firstSweeps = 16 << 20
 	sweepRate   = 32
-	// mostPages keeps a memory's size in bytes within 32 bits.
-	mostPages = 1<<16 - 1
+	// mostPages keeps the size of a memory and of its shadow within 32 bits.
+	mostPages = 1<<16 - 2
 	// privatePort stands for the port of a memory that has none.
 	privatePort = 1<<31 - 1
 )
@@ -27,8 +27,9 @@ type memory struct {
 	index  uint32
 	limits wasm.Limits
 	shadow shadow
-	pages  variable // its size, as the module last knew it
-	spent  variable // the bytes of all sweeps
+	found  wasm.FuncIdx // its finder
+	pages  variable     // its size, as the module last knew it
+	spent  variable     // the bytes of all sweeps
 }
 
 func (m *memory) port() code {
@@ -48,7 +49,7 @@ func (m *memory) load(op wasm.Op, address code) code {
 
 // resize brings the shadow to the memory's size.
 func (m *memory) resize() code {
-	return seq(m.pages.set(m.size()), when(below(i32(mostPages), m.pages.get()), m.refuse(memoryTooLarge)), m.shadow.call(shadowGrow, m.pages.get()))
+	return seq(m.pages.set(m.size()), when(below(i32(mostPages), m.pages.get()), m.refuse(memoryTooLarge)), m.shadow.grow(m.pages.get()))
 }
 
 func (m *memory) link() code {
@@ -82,51 +83,64 @@ func (m *memory) arrive() code {
 		when(do(wasm.I64LeU, cost, earned), m.spent.set(cost), do(wasm.Drop, m.compare(i32(0), m.bytes()))))
 }
 
-// access stands for a load, a store or an atomic op. It tells the shadow what
-// is there afterwards, and gets back what should have been there before.
-func (m *memory) access(f *function, in wasm.Instr) code {
-	info := in.Op.Info()
-	log := min(bits.TrailingZeros8(info.Width), int(swapWord))
-	width, writes := widths[log], info.Effects&wasm.WritesMemory != 0
-	differs, extend := wasm.I64Ne, wasm.Nop
-	if width.typ == wasm.I32 {
-		differs, extend = wasm.I32Ne, wasm.I64ExtendI32U
+// watch appends a load, a store or an atomic op, with its operands in the given
+// locals. Before it, what is there is held against the shadow; after a write,
+// the shadow follows. This runs for much of the module, so it allocates nothing.
+func (m *memory) watch(out code, in wasm.Instr, operands []uint32) code {
+	info, address := in.Op.Info(), wasm.Instr{Op: wasm.LocalGet, A: operands[0]}
+	w := min(width(bits.TrailingZeros8(info.Width)), word)
+	offsets := make([]uint32, 0, 2)
+	for offset := in.Offset(); offset < in.Offset()+uint64(info.Width) && offset <= math.MaxUint32; offset += 8 {
+		offsets = append(offsets, uint32(offset))
 	}
-	var before, swaps, after code
-	for part := uint64(0); part < uint64(info.Width); part += 8 {
-		offset := in.Offset() + part
-		if !m.limits.Is64 && offset > math.MaxUint32 {
-			break // the access traps
-		}
-		load := apply(wasm.Instr{Op: width.load, A: m.index, Bits: offset}, get(0))
-		address, old, known := plus(narrow(m.limits, get(0)), i32(uint32(offset))), f.local(width.typ), f.local(width.typ)
-		now := get(old)
-		if before = append(before, set(old, load)...); writes {
-			now = load
-		}
-		swaps = append(swaps, set(known, m.shadow.call(wasm.FuncIdx(log), address, now))...)
-		after = append(after, when(do(differs, get(old), get(known)), call(m.found(), address, do(extend, get(old)), do(extend, get(known))))...)
+	load := func(offset uint32) {
+		out = append(out, address, wasm.Instr{Op: widths[w].load, A: m.index, Bits: uint64(offset)})
 	}
-	return seq(before, apply(in, gets(0, len(info.Params))), swaps, after)
+	narrowAddress := func() {
+		if out = append(out, address); m.limits.Is64 {
+			out = append(out, wasm.Instr{Op: wasm.I32WrapI64})
+		}
+	}
+	var access wasm.Instr
+	for _, offset := range offsets {
+		load(offset)
+		narrowAddress()
+		out, access = m.shadow.locate(out, w, false, offset)
+		out = append(out, access, wasm.Instr{Op: widths[w].differs}, wasm.Instr{Op: wasm.If})
+		narrowAddress()
+		out = append(out, wasm.ConstI32(int32(offset)), wasm.Instr{Op: wasm.Call, A: uint32(m.found)}, wasm.Instr{Op: wasm.End})
+	}
+	for _, local := range operands {
+		out = append(out, wasm.Instr{Op: wasm.LocalGet, A: local})
+	}
+	if out = append(out, in); info.Effects&wasm.WritesMemory == 0 {
+		return out
+	}
+	for _, offset := range offsets {
+		narrowAddress()
+		out, access = m.shadow.locate(out, w, true, offset)
+		load(offset)
+		out = append(out, access)
+	}
+	return out
 }
 
-// found returns the function that notes a write of the host's, and those around
-// it. It takes the address, what was there, and what the shadow had.
-func (m *memory) found() wasm.FuncIdx {
-	return m.helper(keyOf("found", m.index), types{wasm.I32, wasm.I64, wasm.I64}, nil, func(f *function) code {
-		first, at := f.local(wasm.I32), f.local(wasm.I32)
+// access is the body of a helper that stands for a load, a store or an atomic op.
+func (m *memory) access(_ *function, in wasm.Instr) code {
+	return m.watch(nil, in, []uint32{0, 1, 2}[:len(in.Op.Info().Params)])
+}
+
+// finder returns the function that notes the host's writes at and around an address and an offset.
+func (m *memory) finder() wasm.FuncIdx {
+	return m.helper(keyOf("found", m.index), types{wasm.I32, wasm.I32}, nil, func(*function) code {
+		const first, at = 0, 1
 		changed := m.compare(get(at), i32(blockSize))
 		return seq(
-			m.noteWord(get(0), get(1), get(2)),
-			set(at, tee(first, do(wasm.I32And, get(0), i32(-blockSize)))), do(wasm.Drop, changed), step(at, blockSize),
+			set(at, tee(first, do(wasm.I32And, plus(get(0), get(1)), i32(-blockSize)))), do(wasm.Drop, changed), step(at, blockSize),
 			while(changed, step(at, blockSize)),
 			set(at, get(first)), step(at, -blockSize),
 			while(changed, step(at, -blockSize)))
 	})
-}
-
-func (m *memory) noteWord(address, value, known code) code {
-	return m.journal(journalWord, m.port(), address, halves(value), halves(do(wasm.I64Xor, value, known)))
 }
 
 // compare notes the host's writes in the whole words around a range, and gives
@@ -139,8 +153,9 @@ func (m *memory) compare(address, length code) code {
 			when(below(m.bytes(), tee(end, plus(get(at), get(end)))), set(end, m.bytes())),
 			set(at, do(wasm.I32And, get(at), i32(-8))),
 			while(below(get(at), get(end)),
-				when(do(wasm.I64Ne, tee(value, m.load(wasm.I64Load, get(at))), tee(known, m.shadow.call(swapWord, get(at), get(value)))),
-					m.noteWord(get(at), get(value), get(known)), set(changed, i32(1))),
+				when(do(wasm.I64Ne, tee(value, m.load(wasm.I64Load, get(at))), tee(known, m.shadow.load(word, get(at)))),
+					m.journal(journalWord, m.port(), get(at), halves(get(value)), halves(do(wasm.I64Xor, get(value), get(known)))),
+					m.shadow.store(word, get(at), get(value)), set(changed, i32(1))),
 				step(at, 8)),
 			get(changed))
 	}), address, length)
@@ -150,9 +165,9 @@ func (m *memory) compare(address, length code) code {
 func (m *memory) adopt(address, length code) code {
 	return call(m.helper(keyOf("adopt", m.index), types{wasm.I32, wasm.I32}, nil, func(*function) (c code) {
 		const at, left = 0, 1
-		for _, log := range []wasm.FuncIdx{swapWord, 0} {
-			c = append(c, while(not(below(get(left), i32(1<<log))),
-				do(wasm.Drop, m.shadow.call(log, get(at), m.load(widths[log].load, get(at)))), step(at, 1<<log), step(left, -1<<log))...)
+		for _, w := range []width{word, 0} {
+			c = append(c, while(not(below(get(left), i32(1<<w))),
+				m.shadow.store(w, get(at), m.load(widths[w].load, get(at))), step(at, 1<<w), step(left, -1<<w))...)
 		}
 		return c
 	}), address, length)
@@ -171,9 +186,9 @@ func (m *memory) whole(_ *function, in wasm.Instr) code {
 	}
 	switch {
 	case in.Op == wasm.MemoryFill:
-		return seq(perform, m.shadow.call(shadowFill, to, from, length))
+		return seq(perform, m.shadow.fill(to, from, length))
 	case in.Op == wasm.MemoryCopy && in.A == in.B:
-		return seq(perform, m.shadow.call(shadowCopy, to, from, length))
+		return seq(perform, m.shadow.copy(to, from, length))
 	}
 	return seq(perform, m.adopt(to, length))
 }

@@ -82,15 +82,15 @@ func NewFolder() (string, error) {
 func journals(folder string) string { return filepath.Join(folder, "journals") }
 
 // Pack writes the recording of the journals in a working folder, in the order of their names.
-func (c *Copy) Pack(ctx context.Context, out io.Writer, folder string) (Summary, error) {
+func (m *Module) Pack(ctx context.Context, out io.Writer, folder string) (Summary, error) {
 	entries, err := os.ReadDir(journals(folder))
 	if err != nil {
 		return Summary{}, err
 	}
 	var sum Summary
-	w := recording.NewWriter(out, recording.IdentityOf(c.original))
+	w := recording.NewWriter(out, m.identity)
 	for _, entry := range entries {
-		p := &packer{ctx: ctx, source: c.source, out: w, Summary: &sum}
+		p := &packer{ctx: ctx, source: m.source, out: w, Summary: &sum}
 		if err := p.pack(filepath.Join(journals(folder), entry.Name())); err != nil {
 			return sum, err
 		}

@@ -8,9 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"wopt/internal/format/recording"
-	"wopt/internal/format/section"
+	"wopt/wasm"
 )
 
 //go:embed js/*.js
@@ -28,16 +29,17 @@ type plan struct {
 	Modules map[string][]byte `json:"modules"`
 }
 
-func (c *Copy) plan() *plan {
-	module := section.Filter(c.original, func(string) bool { return false })
+func (m *Module) plan() *plan {
 	p := &plan{
-		Mark: fmt.Sprintf("wopt.record.%x", recording.IdentityOf(module)), Size: len(module), Journal: c.Journal,
-		Strings: recording.UsesStrings(c.source), Shadows: []string{}, State: c.state,
-		Modules: map[string][]byte{"module": module, "copy": c.Binary, "shadow": c.Shadow},
+		Mark: fmt.Sprintf("wopt.record.%x", m.identity), Size: len(m.binary), Journal: "wopt.journal",
+		Strings: recording.UsesStrings(m.source), State: m.state,
 	}
-	for i := range c.Shadows {
-		p.Shadows = append(p.Shadows, ShadowName(i))
-	}
+	var fast, portable []byte
+	var wait sync.WaitGroup
+	wait.Go(func() { portable, p.Shadows = m.copy(p.Journal, false) })
+	fast, _ = m.copy(p.Journal, true)
+	wait.Wait()
+	p.Modules = map[string][]byte{"module": m.binary, "fast": fast, "portable": portable, "shadow": shadowModule().Encode(wasm.EncodeOptions{})}
 	return p
 }
 
@@ -53,8 +55,8 @@ func (p *plan) script(platform string) []byte {
 }
 
 // ForNode puts what Node needs in a working folder, and returns what to add to NODE_OPTIONS.
-func (c *Copy) ForNode(folder string) (option string, err error) {
-	p, path := c.plan(), filepath.Join(folder, "record.cjs")
+func (m *Module) ForNode(folder string) (option string, err error) {
+	p, path := m.plan(), filepath.Join(folder, "record.cjs")
 	for name, module := range p.Modules {
 		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name+".wasm"), module, 0o600))
 	}

@@ -38,7 +38,7 @@ func (t *table) resize() code {
 	}
 	missing := do(wasm.I32Sub, t.size.get(), on(wasm.TableSize, t.callees))
 	return seq(out, do(wasm.Drop, on(wasm.TableGrow, t.callees, code{wasm.Zero(wasm.FuncRef)}, missing)),
-		t.shadow.call(shadowGrow, plus(do(wasm.I32ShrU, t.size.get(), i32(16-slotShift)), i32(1))))
+		t.shadow.grow(plus(do(wasm.I32ShrU, t.size.get(), i32(16-slotShift)), i32(1))))
 }
 
 func (t *table) link() code {
@@ -89,7 +89,7 @@ func (t *table) look(kind recording.Kind, first, count code) code {
 		const slot, left = 0, 1
 		var one code
 		if t.Type == wasm.FuncRef {
-			one = seq(do(wasm.Drop, t.swap(get(slot), stampAt, code{wasm.ConstI64(0)})),
+			one = seq(do(wasm.Drop, t.renew(get(slot), stampAt, code{wasm.ConstI64(0)})),
 				when(not(below(call(t.inspect(kind), get(slot), i32(0)), i32(holdsForeign))), t.refuse(foreignFunction)))
 		} else {
 			one = t.noteObject(kind, t.port, get(slot), t.Type, t.entryAt(get(slot)))
@@ -98,8 +98,10 @@ func (t *table) look(kind recording.Kind, first, count code) code {
 	}), first, count)
 }
 
-func (t *table) swap(slot code, at int, word code) code {
-	return t.shadow.call(swapWord, plus(do(wasm.I32Shl, slot, i32(slotShift)), i32(at)), word)
+// renew stores a word of a slot's shadow, and gives whether that changed it.
+func (t *table) renew(slot code, at int, value code) code {
+	address := plus(do(wasm.I32Shl, slot, i32(slotShift)), i32(at))
+	return seq(do(wasm.I64Ne, t.shadow.load(word, address), value), t.shadow.store(word, address, value))
 }
 
 // inspect returns the function that gives what a slot holds, and notes it if it
@@ -109,13 +111,12 @@ func (t *table) inspect(kind recording.Kind) wasm.FuncIdx {
 	return t.helper(key, types{wasm.I32, wasm.I32}, types{wasm.I32}, func(f *function) code {
 		const slot, typ = 0, 1
 		holds, valueKind, bits := f.local(wasm.I32), f.local(wasm.I32), f.local(wasm.I32)
-		word := do(wasm.I64ExtendI32U, get(holds))
 		return seq(
 			set(valueKind, i32(recording.Null)),
 			when(not(do(wasm.RefIsNull, t.entryAt(get(slot)))),
 				set(valueKind, i32(recording.Function)), set(holds, plus(tee(bits, t.journal(journalIdentify, t.entryAt(get(slot)))), i32(1))),
 				when(not(get(holds)), set(valueKind, i32(recording.Foreign)), set(holds, plus(tee(bits, get(typ)), i32(holdsForeign))))),
-			when(do(wasm.I64Ne, word, t.swap(get(slot), 0, word)),
+			when(t.renew(get(slot), 0, do(wasm.I64ExtendI32U, get(holds))),
 				t.note(kind, i32(t.port), get(slot), 1), t.journal(journalValue, get(valueKind), get(bits), i32(0))),
 			get(holds))
 	})
@@ -135,7 +136,7 @@ func (t *table) callThrough(in wasm.Instr) code {
 		return seq(
 			when(outside, do(wasm.Return, t.size.get())),
 			t.slot.set(narrow(t.Limits, get(0))),
-			when(do(wasm.I64Ne, stamp, t.swap(slot, stampAt, stamp)),
+			when(t.renew(slot, stampAt, stamp),
 				when(not(tee(holds, call(t.inspect(recording.SetSlot), slot, i32(typ)))), install(code{wasm.Zero(wasm.FuncRef)}), do(wasm.Return, slot)),
 				when(below(get(holds), i32(holdsForeign)), install(on(wasm.TableGet, t.inner, plus(get(holds), i32(-1)))), do(wasm.Return, slot)),
 				install(on(wasm.RefFunc, t.wayOut(typ)))),

@@ -42,8 +42,8 @@ func words(t wasm.ValType, value code) []code {
 }
 
 // halves splits an i64, which JavaScript would have to allocate.
-func halves(word code) code {
-	return seq(do(wasm.I32WrapI64, word), do(wasm.I32WrapI64, do(wasm.I64ShrU, word, code{wasm.ConstI64(32)})))
+func halves(bits code) code {
+	return seq(do(wasm.I32WrapI64, bits), do(wasm.I32WrapI64, do(wasm.I64ShrU, bits, code{wasm.ConstI64(32)})))
 }
 
 func (c *copier) number(t wasm.ValType, value code) (out code) {

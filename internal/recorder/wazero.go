@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,11 +17,13 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"wopt/internal/format/recording"
+	"wopt/wasm"
 )
 
 // Wazero makes instances of a copy in one wazero runtime, and keeps their journals.
 type Wazero struct {
-	*Copy
+	*Module
+	shadows      []string
 	runtime      wazero.Runtime
 	copy, shadow wazero.CompiledModule
 	folder       string
@@ -32,9 +35,12 @@ type Wazero struct {
 }
 
 // ForWazero compiles the copy. Its journals go to a working folder.
-func (c *Copy) ForWazero(ctx context.Context, runtime wazero.Runtime, folder string) (w *Wazero, err error) {
-	w = &Wazero{Copy: c, runtime: runtime, folder: folder}
-	host := runtime.NewHostModuleBuilder(c.Journal)
+func (m *Module) ForWazero(ctx context.Context, runtime wazero.Runtime, folder string) (w *Wazero, err error) {
+	// A runtime may record several modules, and each defines a host module.
+	name := "wopt.journal." + rand.Text()
+	binary, shadows := m.copy(name, false)
+	w = &Wazero{Module: m, shadows: shadows, runtime: runtime, folder: folder}
+	host := runtime.NewHostModuleBuilder(name)
 	for index, f := range journalFuncs {
 		method := journalMethods[index]
 		host.NewFunctionBuilder().WithGoModuleFunction(api.GoModuleFunc(func(ctx context.Context, caller api.Module, stack []uint64) {
@@ -46,10 +52,10 @@ func (c *Copy) ForWazero(ctx context.Context, runtime wazero.Runtime, folder str
 	if _, err = host.Instantiate(ctx); err != nil {
 		return nil, err
 	}
-	if w.shadow, err = runtime.CompileModule(ctx, c.Shadow); err != nil {
+	if w.shadow, err = runtime.CompileModule(ctx, shadowModule().Encode(wasm.EncodeOptions{})); err != nil {
 		return nil, err
 	}
-	w.copy, err = runtime.CompileModule(ctx, c.Binary)
+	w.copy, err = runtime.CompileModule(ctx, binary)
 	return w, err
 }
 
@@ -99,13 +105,13 @@ func (w *Wazero) Instantiate(ctx context.Context, config wazero.ModuleConfig) (a
 			_ = shadow.Close(ctx) // it holds only memory
 		}
 	})
-	for i := range w.Shadows {
+	for _, name := range w.shadows {
 		shadow, err := w.runtime.InstantiateModule(ctx, w.shadow, wazero.NewModuleConfig().WithName(""))
 		if err != nil {
 			release()
 			return nil, err
 		}
-		shadows[ShadowName(i)] = shadow
+		shadows[name] = shadow
 	}
 	ctx = experimental.WithImportResolver(context.WithValue(ctx, newJournal{}, j), func(name string) api.Module { return shadows[name] })
 	ctx = experimental.WithCloseNotifier(ctx, experimental.CloseNotifyFunc(func(context.Context, uint32) { release() }))

@@ -11,7 +11,7 @@
  * @property {string} mark The name of the section that marks it.
  * @property {number} size Of the module without its custom sections.
  * @property {string} journal The module name of the journal's imports.
- * @property {string[]} shadows Likewise, of each shadow's.
+ * @property {string[]} shadows Likewise, of each shadow's, in the portable copy.
  * @property {boolean} strings It imports string builtins.
  * @property {[string, string][]} state Its imports that can change, each once.
  * @property {string} folder Where Node finds the modules and puts the journals.
@@ -21,6 +21,7 @@
 /** @typedef {{builtins?: string[], importedStringConstants?: string}} CompileOptions */
 
 const HEADER = 8;
+const TWO_MEMORIES = Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, 5, 5, 2, 0, 0, 0, 0);
 const STRING_MODULE = "wasm:js-string";
 
 /**
@@ -84,11 +85,12 @@ function marked(plan, bytes, options) {
  * @param {Platform} platform
  */
 function hook(api, plan, platform) {
-  const { Module, Instance, compile, instantiate, compileStreaming } = api;
+  const { Module, Instance, validate, compile, instantiate, compileStreaming } = api;
   /** @type {Map<string, unknown>} */
   const copies = new Map();
   /** @type {unknown} */
   let shadow;
+  const variant = () => (validate(TWO_MEMORIES) ? "fast" : "portable");
 
   /**
    * Returns the options of a marked module, as JSON.
@@ -109,7 +111,7 @@ function hook(api, plan, platform) {
     const options = markOf(module);
     if (options && !copies.has(options)) {
       // If this fails, standIn says why.
-      await compile(platform.load("copy"), JSON.parse(options)).then((/** @type {unknown} */ copy) => copies.set(options, copy), () => {});
+      await compile(platform.load(variant()), JSON.parse(options)).then((/** @type {unknown} */ copy) => copies.set(options, copy), () => {});
     }
     return module;
   }
@@ -126,9 +128,10 @@ function hook(api, plan, platform) {
     /** @type {Record<PropertyKey, unknown>} */
     const added = Object.create(null);
     try {
-      if (!copies.has(options)) copies.set(options, new Module(platform.load("copy"), JSON.parse(options)));
-      shadow ??= new Module(platform.load("shadow"));
-      for (const name of plan.shadows) added[name] = new Instance(shadow).exports;
+      if (!copies.has(options)) copies.set(options, new Module(platform.load(variant()), JSON.parse(options)));
+      for (const name of variant() === "portable" ? plan.shadows : []) {
+        added[name] = new Instance((shadow ??= new Module(platform.load("shadow")))).exports;
+      }
     } catch (error) {
       journal.refuse(Refusal.hostError, String(error));
       return [module, imports];

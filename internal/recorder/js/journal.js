@@ -13,7 +13,7 @@ const SHORT = 32;
 /**
  * What differs between Node and a browser.
  * @typedef {object} Platform
- * @property {(name: "module" | "copy" | "shadow") => Uint8Array<ArrayBuffer>} load
+ * @property {(name: "module" | "fast" | "portable" | "shadow") => Uint8Array<ArrayBuffer>} load
  * @property {(journal: string, bytes: Uint8Array<ArrayBuffer>) => void} append
  * @property {(task: () => void) => void} later Runs a task once the module has stopped running.
  * @property {number} batch How many bytes to gather before they are appended.
