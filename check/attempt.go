@@ -11,8 +11,14 @@ import (
 // confirmFuel bounds the interpreter's second opinion, to about a minute.
 const confirmFuel = 4e9
 
+const (
+	confirming  = "confirming in the interpreter"
+	unconfirmed = "wazero's compiler showed this difference, and the run is too long or too deep to confirm in its interpreter"
+	refuted     = "wazero's compiler showed a difference that its interpreter does not; the interpreter was believed"
+)
+
 func (s *session) newGame(t trial, compiled, lean bool) (*game, error) {
-	r, err := s.rig(rigKey{t.variant, compiled, lean})
+	r, err := s.rig(rigKey{variant: t.variant, compiled: compiled, lean: lean})
 	return &game{session: s, rig: r, trial: t, most: math.MaxUint64}, err
 }
 
@@ -25,7 +31,7 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 	mayCompile := s.mayCompile(t.variant)
 	long := slices.ContainsFunc(t.calls, func(c call) bool { return c.fuel > s.budget.compiles })
 	_, ready := s.rigs[rigKey{variant: t.variant, compiled: true}]
-	compiled := mayCompile && (ready || s.isLarge() && (long || s.Effort == Deep && t.variant == link.Plain))
+	compiled := mayCompile && (ready || s.isLarge() && (long || s.Effort == Deep && (t.variant == link.Plain || t.stored != nil)))
 	for {
 		g, err := s.newGame(t, compiled, false)
 		if err != nil {
@@ -73,6 +79,7 @@ func (s *session) settle(g *game) (err error) {
 	}
 	r := s.report
 	r.Calls, r.Commands, r.HostCalls = r.Calls+g.finished, r.Commands+g.commands, r.HostCalls+g.hostCalls
+	r.Trapped += g.trapped
 	switch {
 	case g.differs:
 		if r.Difference, err = s.explain(s.shrink(g)); err == nil {
@@ -89,8 +96,6 @@ func (s *session) settle(g *game) (err error) {
 // confirm plays a trial that differs in the compiler in the interpreter, as far
 // as the difference. It returns the game to believe.
 func (s *session) confirm(found *game) (*game, error) {
-	const confirming = "confirming in the interpreter"
-	const unconfirmed = "wazero's compiler showed this difference, and the run is too long or too deep to confirm in its interpreter"
 	// An overflow may be the compiler's own doing: it makes some tail calls plain ones.
 	overflowed := found.results[sideA].End == machine.Overflowed || found.results[sideB].End == machine.Overflowed
 	if !overflowed && found.event == 0 && max(found.results[sideA].Fuel, found.results[sideB].Fuel) > confirmFuel {
@@ -120,7 +125,7 @@ func (s *session) confirm(found *game) (*game, error) {
 		s.note(unconfirmed)
 		return found, nil
 	}
-	s.note("wazero's compiler showed a difference that its interpreter does not; the interpreter was believed")
+	s.note(refuted)
 	if g.unfinished == machine.Stopped {
 		g.unfinished = machine.OutOfFuel
 	}

@@ -18,6 +18,11 @@ type budget struct {
 	probes   int    // the fewest calls of each changed function, in a deep check
 	growth   uint64 // pages that a memory may gain
 	compiles uint64 // from this much fuel on, the compiler is worth its set-up
+
+	segment        uint64 // for a recorded call, between two crossings
+	compilesReplay uint64 // as compiles, for a replay
+	reach          uint64 // to get to a recorded state that calls are generated from
+	starts         int    // such states
 }
 
 // smallCode is the size below which setting up a module costs next to nothing.
@@ -27,12 +32,14 @@ func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool)
 	b := budget{
 		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
 		calls: 10000 + int(min(code, 10000)), texts: 16, probes: 32, growth: 1 << 14, compiles: 1e7,
+		segment: 1e11, compilesReplay: 1e7 + 25*code, reach: 1e9, starts: 4,
 	}
 	if code < smallCode {
 		b.long /= 4
 	}
 	if interpreted {
 		b.long, b.patient = b.long/5, b.patient/20
+		b.reach /= 10
 	}
 	if o.Effort == Quick && code < smallCode && !isCommand {
 		b.growth = 64 // which keeps the private area small
@@ -41,10 +48,11 @@ func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool)
 		b.long, b.patient, b.retry, b.short = 4e6+4*code, 0, 5e5, 3e4
 		b.explore, b.calls = 2e6+2*code, 200+4*exports
 		b.texts, b.compiles = 2, 1e7+100*code
+		b.starts = 1
 	}
 	if o.Fuel != 0 {
 		fuel := min(o.Fuel, math.MaxUint64/(2*slackFactor))
-		b.long, b.retry, b.short = fuel, min(b.retry, fuel), min(b.short, fuel)
+		b.segment, b.long, b.retry, b.short = fuel, fuel, min(b.retry, fuel), min(b.short, fuel)
 		if b.patient != 0 {
 			b.patient = fuel
 		}
@@ -53,6 +61,6 @@ func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool)
 		b.explore = max(b.explore, b.explore/uint64(b.calls)*uint64(o.Calls))
 		b.probes = min(b.probes, 1+o.Calls/4)
 	}
-	b.calls = cmp.Or(o.Calls, b.calls)
+	b.calls, b.reach = cmp.Or(o.Calls, b.calls), min(b.reach, b.long)
 	return b
 }

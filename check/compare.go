@@ -1,6 +1,6 @@
 // Package check runs two WebAssembly modules on the same inputs and reports
-// whether they behaved differently. It needs no host: every import is mocked,
-// and WASI is simulated in memory.
+// whether they behaved differently. It replays recordings of real hosts, and
+// needs none: every import can be mocked, and WASI is simulated in memory.
 package check
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"wopt/check/internal/engine"
 	"wopt/check/internal/link"
+	"wopt/internal/format/recording"
 	"wopt/wasm"
 )
 
@@ -28,10 +29,14 @@ func Compare(ctx context.Context, a, b []byte, o Options) (*Report, error) {
 	if o.Effort == Deep {
 		return nil, errors.New("a deep check needs to know where each function came from; use CompareModules")
 	}
+	if err := recordingsFit(o.Recordings, a); err != nil {
+		return nil, err
+	}
 	return CompareModules(ctx, first, second, o)
 }
 
 // CompareModules is Compare for modules that are already decoded. It changes neither.
+// It cannot tell a recording of another module, which Recording.Fits can, from one that it parts from.
 func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report, error) {
 	featuresA, err := wasm.Validate(a)
 	if err != nil {
@@ -73,9 +78,9 @@ func (s *session) run() (err error) {
 	if err := s.checkFeatures(); err != nil {
 		return err
 	}
-	stages := []func() error{s.compareLoading, s.runScenario}
+	stages := []func() error{s.compareLoading, s.replayAll, s.runScenario}
 	if s.Calls >= 0 {
-		stages = append(stages, s.runCommand, s.exploreExports)
+		stages = append(stages, s.exploreStarts, s.runCommand, s.exploreExports)
 	}
 	if s.Calls >= 0 && s.Effort == Deep {
 		stages = append(stages, s.exploreFunctions)
@@ -98,10 +103,34 @@ func (s *session) checkFeatures() error {
 	if lacking := s.features & engine.NodeLacks; lacking != 0 {
 		return cannotRun{fmt.Errorf("neither wazero nor Node can run %s", lacking)}
 	}
-	if lacking := s.features & engine.WazeroLacks; lacking != 0 && s.Engine != Node {
+	if lacking := wazeroLacks(s.a, s.features, len(s.Recordings) > 0); lacking != "" && s.Engine != Node {
+		if !engine.HasNode() {
+			return cannotRun{fmt.Errorf("wazero cannot run %s, and --engine=node needs Node 24 or later on PATH", lacking)}
+		}
 		return cannotRun{fmt.Errorf("wazero cannot run %s; use --engine=node", lacking)}
 	}
 	return nil
+}
+
+// wazeroLacks names what only Node can run, if a comparison needs any.
+func wazeroLacks(first *wasm.Module, features wasm.Features, replays bool) string {
+	if lacking := features & engine.WazeroLacks; lacking != 0 {
+		return lacking.String()
+	}
+	if replays && recording.UsesStrings(first) {
+		return "JavaScript's string builtins"
+	}
+	return ""
+}
+
+func (e Engine) resolve(first *wasm.Module, features wasm.Features, replays bool) Engine {
+	switch {
+	case e != Auto:
+		return e
+	case wazeroLacks(first, features, replays) != "" && engine.HasNode():
+		return Node
+	}
+	return Wazero
 }
 
 func (s *session) conclude() {
@@ -113,6 +142,8 @@ func (s *session) conclude() {
 	switch {
 	case r.Difference != nil:
 		r.Verdict = Different
+	case s.parting != "":
+		r.Verdict, r.Reason = Inconclusive, s.parting
 	case r.Calls > 0 || s.instantiated && r.Unfinished == Unfinished{}:
 		r.Verdict = NoDifference
 	case r.Unfinished == Unfinished{}:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wopt/check/internal/inputs"
+	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
@@ -32,6 +33,12 @@ func (s *session) comparable(f wasm.FuncIdx) bool {
 			return false
 		}
 	}
+	// A parameter that has gone must still be given to the original.
+	for i, t := range before.Params {
+		if origin.Reshaped && !slices.Contains(origin.Params, wasm.LocalIdx(i)) && !link.HasDefault(s.a, t) {
+			return false
+		}
+	}
 	if !origin.Reshaped {
 		return slices.EqualFunc(before.Params, after.Params, sameKind) && slices.EqualFunc(before.Results, after.Results, sameKind)
 	}
@@ -54,6 +61,7 @@ func selects[I ~uint32](before []wasm.ValType, places []I, after []wasm.ValType)
 type prober struct {
 	*session
 	*inputs.Generator
+	base        trial // with no calls
 	firstBlock  []uint32
 	successors  [][]uint32
 	lastSeen    []wasm.FuncIdx   // by block: one more than the last function whose direct calls reached it
@@ -63,13 +71,18 @@ type prober struct {
 }
 
 func (s *session) exploreFunctions() error {
-	g, err := s.attempt(trial{world: s.world}, nil)
+	return s.probeFunctions(trial{world: s.world}, func(wasm.FuncIdx) bool { return true })
+}
+
+// probeFunctions runs the changed functions that pass only, each from the state of base.
+func (s *session) probeFunctions(base trial, only func(wasm.FuncIdx) bool) error {
+	g, err := s.attempt(base, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
 		return err
 	}
 	a, b := g.sides[sideA].Program, g.sides[sideB].Program
 	p := &prober{
-		session: s, Generator: inputs.New(seeded.Mix(s.Seed, 1<<32), a, b), firstBlock: b.FirstBlock, successors: b.Successors,
+		session: s, base: base, Generator: inputs.New(seeded.Mix(s.Seed, 1<<32), a, b), firstBlock: b.FirstBlock, successors: b.Successors,
 		lastSeen: make([]wasm.FuncIdx, b.NumBlocks()), backgrounds: s.watcher.backgrounds(),
 		returning: make([][]machine.Step, len(s.b.Funcs)), fuel: s.budget.short / 2,
 	}
@@ -77,7 +90,7 @@ func (s *session) exploreFunctions() error {
 		p.fuel = min(p.fuel*compilerSpeed, s.budget.retry)
 	}
 	const stage = "running changed functions"
-	order := p.order()
+	order := slices.DeleteFunc(p.order(), func(f wasm.FuncIdx) bool { return !only(f) })
 	for i, f := range order {
 		s.progress(stage, i, len(order))
 		if err := p.probe(f); err != nil {

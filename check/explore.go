@@ -14,9 +14,10 @@ type explorer struct {
 	*session
 	*inputs.Generator
 	targets
-	variant  link.Variant
+	base     trial // with no calls
 	reachedA []bool
 	corpus   []*sequence
+	recorded *sequence               // the call that the workload made next, if it starts from a recorded state
 	recent   *sequence               // which need not have reached anything new: it may be half of the way
 	ended    map[*inputs.Target]bool // for each that was called: did any call finish?
 	escaped  int                     // how many functions a run has handed to the host
@@ -44,14 +45,9 @@ func (s *session) exploreExports() error {
 	}
 	done := 0
 	for variant, share := range shares {
-		programs, err := s.instrumented(link.Variant(variant))
+		e, err := s.newExplorer(trial{variant: link.Variant(variant), world: s.world}, uint64(variant))
 		if err != nil {
 			return err
-		}
-		e := &explorer{
-			session: s, Generator: inputs.New(seeded.Mix(s.Seed, uint64(variant)), programs[sideA], programs[sideB]),
-			targets: targetsOf(programs), variant: link.Variant(variant),
-			reachedA: make([]bool, programs[sideA].NumBlocks()), ended: map[*inputs.Target]bool{},
 		}
 		if err := e.explore(max(1, s.budget.calls*share/16), s.budget.explore/16*uint64(share), done); err != nil {
 			return err
@@ -62,13 +58,24 @@ func (s *session) exploreExports() error {
 	return nil
 }
 
+func (s *session) newExplorer(base trial, salt uint64) (*explorer, error) {
+	programs, err := s.instrumented(base.variant)
+	if err != nil {
+		return nil, err
+	}
+	return &explorer{
+		session: s, Generator: inputs.New(seeded.Mix(s.Seed, salt), programs[sideA], programs[sideB]), targets: targetsOf(programs),
+		base: base, reachedA: make([]bool, programs[sideA].NumBlocks()), ended: map[*inputs.Target]bool{},
+	}, nil
+}
+
 func (e *explorer) explore(calls int, fuel uint64, done int) error {
-	if len(e.exports)+len(e.slots) == 0 && e.instantiated && e.variant == link.Plain {
+	if len(e.exports)+len(e.slots) == 0 && e.instantiated && e.base.variant == link.Plain {
 		return nil
 	}
-	g, err := e.attempt(trial{variant: e.variant, world: e.world}, nil)
+	g, err := e.attempt(e.base, nil)
 	if err != nil || g.unfinished != 0 || g.results[sideA].End != machine.Returned {
-		if err == nil && g.unfinished == 0 && e.variant == link.Plain {
+		if err == nil && g.unfinished == 0 && e.base.variant == link.Plain {
 			e.note("both modules fail to instantiate with the mock imports, so nothing in them could be called: each " + g.sides[sideA].Describe(g.results[sideA].Outcome))
 		}
 		return err
@@ -76,6 +83,11 @@ func (e *explorer) explore(calls int, fuel uint64, done int) error {
 	e.escaped = g.sides[sideA].NumEscaped()
 	if len(e.exports)+len(e.slots)+e.escaped == 0 {
 		return nil
+	}
+	if step := g.sides[sideA].Sequel; step != nil && e.base.stored != nil {
+		if err := e.follow(*step); err != nil {
+			return err
+		}
 	}
 	for until, round := e.spent+fuel, 0; e.made < calls && e.spent < until && !e.isHopeless(); round++ {
 		if round%64 == 0 {
@@ -88,6 +100,23 @@ func (e *explorer) explore(calls int, fuel uint64, done int) error {
 	return e.waitForSlow()
 }
 
+// follow makes a recorded call, with the mock host, for others to be made from.
+func (e *explorer) follow(step machine.Step) error {
+	all := slices.Concat(e.exports, e.slots)
+	i := slices.IndexFunc(all, func(t *inputs.Target) bool { return t.Target == step.Target && len(t.Params) == len(step.Args) })
+	if i < 0 {
+		return nil
+	}
+	e.Learn(step.Args)
+	e.recorded = &sequence{calls: []call{{Step: step, fuel: e.budget.retry}}, targets: all[i : i+1]}
+	_, err := e.attempt(e.base.with(e.recorded.calls...), func(g *game) {
+		var blocks []uint32
+		g.takeCoverage(func(block uint32, _ bool) { blocks = append(blocks, block) })
+		e.recorded.hits = sampleHits(&e.Rand, g.sides[sideB], blocks, 256)
+	})
+	return err
+}
+
 // isHopeless reports whether many calls have been made, and none has ended.
 func (e *explorer) isHopeless() bool {
 	const triesEach = 200
@@ -97,6 +126,9 @@ func (e *explorer) isHopeless() bool {
 // next calls each export once, then mixes new sequences with changes to old ones.
 func (e *explorer) next(round, left int) *sequence {
 	const longest, repeats = 12, 300
+	if e.recorded != nil && e.OneIn(4) {
+		return e.change(e.recorded)
+	}
 	if round >= len(e.exports) && len(e.corpus) > 0 && e.OneIn(2) {
 		if e.recent != nil && e.OneIn(5) {
 			return e.change(e.recent)
@@ -142,7 +174,7 @@ func (e *explorer) pick() *inputs.Target {
 }
 
 func (e *explorer) isCommand(t *inputs.Target) bool {
-	return t.Kind == machine.Export && e.programs[e.variant][sideA].Side.Funcs[t.Item].Name == commandExport
+	return t.Kind == machine.Export && e.programs[e.base.variant][sideA].Side.Funcs[t.Item].Name == commandExport
 }
 
 // add appends a new call. A command starts at most once in an instance.
@@ -178,7 +210,7 @@ func (e *explorer) change(old *sequence) *sequence {
 // try plays a sequence. If it runs out of fuel where it was getting somewhere, it gets more.
 func (e *explorer) try(q *sequence) error {
 	promising := false
-	g, err := e.attempt(trial{e.variant, e.world, q.calls}, func(g *game) {
+	g, err := e.attempt(e.base.with(q.calls...), func(g *game) {
 		var blocks []uint32
 		promising = false
 		g.takeCoverage(func(block uint32, isNew bool) { blocks, promising = append(blocks, block), promising || isNew })
@@ -228,7 +260,7 @@ func (e *explorer) waitForSlow() error {
 	waited := 0
 	for _, t := range e.exports {
 		ended, called := e.ended[t]
-		if ended || !called || waited == most || e.budget.patient <= e.budget.retry || e.variant != link.Plain {
+		if ended || !called || waited == most || e.budget.patient <= e.budget.retry || e.base.variant != link.Plain {
 			continue
 		}
 		waited++
@@ -239,7 +271,7 @@ func (e *explorer) waitForSlow() error {
 		e.add(q, t)
 		last := &q.calls[len(q.calls)-1]
 		last.Step, last.fuel = machine.Step{Target: t.Target, Args: make([]seeded.Value, len(t.Params))}, e.budget.patient
-		if _, err := e.attempt(trial{e.variant, e.world, q.calls}, nil); err != nil {
+		if _, err := e.attempt(e.base.with(q.calls...), nil); err != nil {
 			return err
 		}
 	}

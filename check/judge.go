@@ -79,13 +79,18 @@ func (g *game) judgeOverflow(deep int) error {
 		return nil
 	}
 	limits := g.limits[flat][g.at+1]
-	limits.Fuel, limits.Depth = max(limits.Fuel, min(used, leastSlack)*slackFactor), engine.InterpreterFrames*9/10
-	if g.Engine == Node {
-		limits.Depth = engine.NodeFrames
-	}
+	limits.Fuel, limits.Depth = max(limits.Fuel, min(used, leastSlack)*slackFactor), g.mostOfTheStack()
 	err := g.again(flat, limits)
 	g.neverEnds = g.results[flat].End != machine.Overflowed
 	return err
+}
+
+// mostOfTheStack returns a depth that leaves a tenth of the stack of the interpreter or of Node.
+func (s *session) mostOfTheStack() uint32 {
+	if s.Engine == Node {
+		return engine.NodeFrames
+	}
+	return engine.InterpreterFrames * 9 / 10
 }
 
 // recursionLooksEndless rules out a deep recursion that the other side has in

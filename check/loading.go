@@ -14,8 +14,8 @@ func (s *session) compareLoading() error {
 	if s.Engine == Node || s.features&typedReferences == 0 || !harness.MayTripWazero(s.b) {
 		return nil
 	}
-	refusal := engine.WazeroRefusal(s.ctx, s.b.Encode(wasm.EncodeOptions{}))
-	if onlySecond := refusal != nil && engine.WazeroRefusal(s.ctx, s.a.Encode(wasm.EncodeOptions{})) == nil; !onlySecond {
+	refusal := engine.WazeroRefusal(s.ctx, s.b)
+	if onlySecond := refusal != nil && engine.WazeroRefusal(s.ctx, s.a) == nil; !onlySecond {
 		return nil
 	}
 	if !s.Optimized {

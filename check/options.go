@@ -12,8 +12,8 @@ type Options struct {
 	Engine Engine
 	// Seed picks the generated inputs. Equal seeds give equal reports.
 	Seed uint64
-	// Fuel limits one call or WASI run, in about one unit per instruction.
-	// Zero picks a limit that suits the Effort.
+	// Fuel limits one call or WASI run, or a recorded call between two calls to
+	// the host, in about one unit per instruction. Zero picks a limit that suits the Effort.
 	Fuel uint64
 	// Calls limits the generated calls. Zero picks a number that suits the
 	// Effort and the modules; a negative number generates none.
@@ -22,6 +22,9 @@ type Options struct {
 	WASI WASI
 	// Scenario holds runs to make before any generated ones. It may be nil.
 	Scenario *Scenario
+	// Recordings holds what real hosts did to the first module. They are replayed
+	// whole before all else, and calls are also generated from their states.
+	Recordings []*Recording
 	// Optimized says that the second module was made from the first, and so may
 	// use less stack, may add no import, and must compile under wazero if the
 	// first does. Deep implies it.
@@ -77,9 +80,11 @@ const (
 	// Node uses the node program on PATH, which also runs GC, 64-bit memories,
 	// multiple memories and relaxed SIMD.
 	Node
+	// Auto is Wazero or, for modules that only Node can run, Node if it is on PATH.
+	Auto
 )
 
-var engineNames = []string{"wazero", "interpreter", "node"}
+var engineNames = []string{"wazero", "interpreter", "node", "auto"}
 
 func (e Engine) String() string { return nameOf(engineNames, e) }
 

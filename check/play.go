@@ -8,17 +8,24 @@ import (
 	"wopt/check/internal/wasi"
 )
 
-// trial is a sequence of calls on a fresh instance.
+// trial is a sequence of calls on a fresh instance, or on one in a recorded state.
 type trial struct {
 	variant link.Variant
 	world   *wasi.World
+	from    machine.Moment
+	stored  *Recorded // the same; nil for a fresh instance
 	calls   []call
+}
+
+func (t trial) with(calls ...call) trial {
+	t.calls = calls
+	return t
 }
 
 // boot says how the trial's instance is made.
 func (t *trial) boot(limits machine.Limits) machine.Boot {
-	boot := machine.Boot{Limits: limits}
-	if t.variant != link.Plain {
+	boot := machine.Boot{Limits: limits, From: t.from}
+	if t.variant != link.Plain && t.stored == nil {
 		boot.Host = machine.Mood(t.variant)*machine.NumMoods + machine.Meddling
 	}
 	return boot
@@ -47,11 +54,11 @@ type game struct {
 	at      int                 // the last place played
 	results [2]machine.Result   // at that place
 
-	finished, commands, hostCalls int
-	unfinished                    machine.End // or zero
-	differs, neverEnds            bool
-	assumption                    *link.Mismatch // that the last call broke
-	event                         int            // the first that differs, from one; zero if all agree
+	finished, commands, hostCalls, trapped int
+	unfinished                             machine.End // or zero
+	differs, neverEnds                     bool
+	assumption                             *link.Mismatch // that the last call broke
+	event                                  int            // the first that differs, from one; zero if all agree
 }
 
 // play runs the trial until it ends, differs or is inconclusive.
@@ -90,7 +97,7 @@ func (g *game) advance(side, at int) (result machine.Result, err error) {
 		result, err = m.Reset(g.trial.world, g.boot(limits))
 	} else {
 		if g.watcher != nil {
-			g.watcher.arm(side, m, g.trial.variant, &g.calls[at].Step)
+			g.watcher.arm(side, m, &g.trial, &g.calls[at].Step)
 		}
 		result, err = m.Call(&g.calls[at].Step, limits)
 	}
@@ -142,7 +149,9 @@ func (g *game) tally() bool {
 		g.commands++
 		fallthrough
 	default:
-		g.finished++
+		if g.finished++; a.End == machine.Trapped {
+			g.trapped++
+		}
 	}
 	if g.after != nil {
 		g.after(g)

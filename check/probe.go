@@ -152,7 +152,7 @@ func hitsIn(hits []machine.Hit, first, last uint32) []machine.Hit {
 // try makes one call on both sides, and keeps it if it reaches something new,
 // here or in a callee. It reports whether it did so here.
 func (q *probing) try(step machine.Step, fuel uint64) (isNew bool, err error) {
-	_, err = q.attempt(trial{world: q.world, calls: []call{{Step: step, fuel: fuel}}}, func(g *game) {
+	_, err = q.attempt(q.base.with(call{Step: step, fuel: fuel}), func(g *game) {
 		if g.at == instantiation {
 			g.takeCoverage(nil)
 			return

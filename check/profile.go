@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"wopt/check/internal/harness"
-	"wopt/check/internal/inputs"
 	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
-	"wopt/internal/format/input"
 	"wopt/internal/format/profiledata"
 	"wopt/wasm"
 )
@@ -20,16 +17,24 @@ import (
 // returns a file for wopt.Options.Profile, and a warning for each call that did
 // not end well; the counts up to that point stand.
 //
-// It makes the runs of o.Scenario. It runs a WASI command in o.WASI too, if
-// there is no scenario or o.WASI gives it some input. Effort, Seed and Calls
-// have no part.
+// It replays o.Recordings and makes the runs of o.Scenario. It runs a WASI
+// command in o.WASI too, if there are none of those or o.WASI gives it some
+// input. Effort, Seed and Calls have no part.
 func Profile(ctx context.Context, module []byte, o Options) (file []byte, warnings []string, err error) {
-	m, features, err := input.Module(module)
+	m, err := wasm.Decode(module)
+	if err != nil {
+		return nil, nil, err
+	}
+	features, err := wasm.Validate(m)
+	if err == nil {
+		err = recordingsFit(o.Recordings, module)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
 	o.Effort = Standard
-	p := &profiler{session: newSession(ctx, m, m, features, o), machines: map[link.Variant]*machine.Machine{}}
+	p := &profiler{session: newSession(ctx, m, m, features, o)}
+	p.profiles = true
 	defer p.close()
 	if err := cmp.Or(p.runAll(), ctx.Err()); err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), err)
@@ -44,15 +49,8 @@ func Profile(ctx context.Context, module []byte, o Options) (file []byte, warnin
 // profiler is a session that runs one module, with counters.
 type profiler struct {
 	*session
-	machines map[link.Variant]*machine.Machine
-	program  *harness.Program // any of the variants: they have the same blocks
-	counts   []uint64         // by block
-}
-
-func (p *profiler) close() {
-	for _, m := range p.machines {
-		m.Close()
-	}
+	positions []uint32 // by block, its position in the module
+	counts    []uint64 // likewise
 }
 
 func (p *profiler) runAll() (err error) {
@@ -61,6 +59,9 @@ func (p *profiler) runAll() (err error) {
 		return err
 	}
 	if err := p.checkFeatures(); err != nil {
+		return err
+	}
+	if err := p.eachTake(p.replay); err != nil {
 		return err
 	}
 	var runs []Run
@@ -73,66 +74,67 @@ func (p *profiler) runAll() (err error) {
 			return fmt.Errorf("run %d of the scenario: %w", i+1, err)
 		}
 	}
-	if p.Scenario != nil && len(p.WASI.Args) == 0 && len(p.WASI.Stdin) == 0 && p.WASI.Dir == nil {
+	told := p.Scenario != nil || len(p.Recordings) > 0
+	if told && len(p.WASI.Args) == 0 && len(p.WASI.Stdin) == 0 && p.WASI.Dir == nil {
 		return nil
 	}
 	if slices.ContainsFunc(p.a.Exports, func(e wasm.Export) bool { return e.Name == commandExport }) {
 		p.progress("running the command", 0, 1)
 		return p.play(Run{Calls: []Call{{Export: commandExport}}}, "")
 	}
-	if p.Scenario == nil {
-		return errors.New("the module is no WASI command, since it does not export _start; give a scenario that says what to call")
+	if !told {
+		return errors.New("the module is no WASI command, since it does not export _start; give a recording of its real host, or a scenario that says what to call")
 	}
 	return nil
 }
 
-// machine returns the module, ready to run and to count, with the imports of a variant.
-func (p *profiler) machine(v link.Variant) (*machine.Machine, error) {
-	if m, ok := p.machines[v]; ok {
-		return m, nil
+// takeCounts adds up what has run on a machine's instance.
+func (p *profiler) takeCounts(m *machine.Machine) {
+	if p.counts == nil {
+		p.counts, p.positions = make([]uint64, m.NumBlocks()), m.Starts
 	}
-	side, _, err := p.pair.Close(v, false)
+	m.TakeCounts(p.counts)
+}
+
+func (p *profiler) replay(t *take) error {
+	// Nothing is compared, so the NaNs may as well be the ones that the workload saw.
+	r, err := p.replayQuickly(t, rigKey{variant: t.variant, rawNaNs: true})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	config := harness.Config{Growth: p.budget.growth, Exceptions: p.hasExceptions(), ForWazero: p.Engine != Node, Counts: true}
-	if p.program, err = harness.Build(p.ctx, side, config); err != nil {
-		return nil, err
+	if p.takeCounts(r.rig.sides[sideA]); r.stop != atEnd {
+		p.note(r.reason)
 	}
-	if p.programs[v] = &[2]*harness.Program{p.program, p.program}; p.counts == nil {
-		p.counts = make([]uint64, p.program.NumBlocks())
-	}
-	compiled, err := p.compile(p.program.Binary, p.mayCompile(v))
-	if err != nil {
-		return nil, fmt.Errorf("the engine refused the module: %w", err)
-	}
-	p.machines[v] = machine.New(p.ctx, p.program, compiled, machine.Config{Exceptions: p.hasExceptions(), Constants: inputs.Constants(p.a)})
-	return p.machines[v], nil
+	return nil
 }
 
 // play makes one run on a fresh instance. Its warnings begin with where.
 func (p *profiler) play(run Run, where string) error {
-	m, err := p.machine(link.Variant(run.Imports))
-	if err != nil {
-		return err
-	}
 	t, err := p.trialOf(run)
 	if err != nil {
 		return err
 	}
+	r, err := p.rig(rigKey{variant: t.variant, compiled: p.mayCompile(t.variant)})
+	if err != nil {
+		return err
+	}
+	m := r.sides[sideA]
 	result, err := m.Reset(t.world, t.boot(machine.Limits{Fuel: p.budget.long}))
 	goesOn := result.End == machine.Returned
 	p.warn(m, where+"instantiation", result)
 	for i := 0; err == nil && goesOn && i < len(t.calls); i++ {
 		c := &t.calls[i]
 		result, err = m.Call(&c.Step, machine.Limits{Fuel: c.fuel})
+		if misfit := misfitOf(run, i, &result); misfit != nil {
+			return misfit
+		}
 		goesOn = result.End.Finished() && result.End != machine.Exited
 		p.warn(m, where+p.storedTarget(m.Side, c.Target).target(), result)
 	}
 	if err != nil {
 		return fmt.Errorf("the engine failed: %w", err)
 	}
-	m.TakeCounts(p.counts)
+	p.takeCounts(m)
 	return nil
 }
 
@@ -145,18 +147,18 @@ func (p *profiler) warn(m *machine.Machine, what string, r machine.Result) {
 
 // functions returns the counts in their stored form.
 func (p *profiler) functions() (funcs []profiledata.Func) {
-	if p.program == nil {
+	if p.counts == nil {
 		return nil
 	}
 	for f := range p.a.Funcs {
-		first, end := p.program.FirstBlock[f], p.program.FirstBlock[f+1]
+		first, end := p.firstBlock[f], p.firstBlock[f+1]
 		if first == end || p.counts[first] == 0 {
 			continue
 		}
 		fn := profiledata.Func{Index: uint32(f), Calls: p.counts[first]}
 		count, last := fn.Calls, uint32(0)
 		for block := first + 1; block < end; block++ {
-			if start := p.program.Starts[block]; start > last && p.counts[block] != count {
+			if start := p.positions[block]; start > last && p.counts[block] != count {
 				count, last = p.counts[block], start
 				fn.Blocks = append(fn.Blocks, profiledata.Block{Offset: start - p.a.Funcs[f].Offset, Count: count})
 			}

@@ -2,35 +2,68 @@ package check
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
+// lowCoverage is the percentage of the code below which a report says how to reach more.
+const lowCoverage = 50
+
 // Summary returns the verdict and what it rests on, on one line.
-func (r *Report) Summary() string {
+func (r *Report) Summary() string { return strings.Join(r.clauses(), "; ") }
+
+// clauses returns the verdict, and then the counts behind it.
+func (r *Report) clauses() []string {
 	switch r.Verdict {
 	case NotChecked:
-		return "not checked: " + r.Reason
+		return []string{"not checked: " + r.Reason}
 	case Different:
-		return "the modules differ in " + r.Difference.Where
-	case Inconclusive:
-		return "inconclusive: " + r.Reason + "; reached " + r.Reached.String()
+		return []string{"the modules differ in " + r.Difference.Where}
 	}
-	text := fmt.Sprintf("no difference found in %s; reached %s", r.work(), r.Reached)
-	if unfinished := r.Unfinished.String(); unfinished != "" {
-		text += "; inconclusive: " + unfinished
+	clauses := []string{fmt.Sprintf("no difference found in %s, reaching %s of the code", r.work(), r.Reached.share()), "reached " + r.Reached.String()}
+	if r.Trapped > 0 {
+		clauses = append(clauses, count(r.Trapped, "call")+" trapped")
 	}
-	return text
+	if unfinished := r.Unfinished.String(); r.Verdict == Inconclusive {
+		clauses[0] = fmt.Sprintf("inconclusive: %s, after reaching %s of the code", r.Reason, r.Reached.share())
+	} else if unfinished != "" {
+		clauses = append(clauses, "inconclusive: "+unfinished)
+	}
+	return clauses
+}
+
+// share rounds down, so as to claim no more than was shown.
+func (c Coverage) share() string {
+	return strconv.FormatFloat(math.Floor(10*c.Percent())/10, 'f', -1, 64) + "%"
+}
+
+// Advice says how to reach more of the code, if little was reached. Otherwise it is empty.
+func (r *Report) Advice() string {
+	switch {
+	case r.Verdict == NotChecked || r.Verdict == Different || r.Reached.Percent() >= lowCoverage:
+		return ""
+	case r.Replayed != nil:
+		return "most of the code never ran: record a workload that uses more of it, or optimize with --check=deep"
+	case r.Commands > 0 || r.Calls == 0:
+		return "most of the code never ran: give it real input with --stdin or --scenario, or record its real host with 'wopt record' and give --recording"
+	}
+	return "most of the code never ran, and may need its real host: record that with 'wopt record FILE -- COMMAND', then give --recording"
 }
 
 func (r *Report) work() string {
 	var parts []string
+	generated := r.Calls - r.Commands
+	if r.Replayed != nil && r.Replayed.Calls > 0 {
+		parts, generated = append(parts, count(r.Replayed.Calls, "recorded call")), generated-r.Replayed.Calls
+	}
 	if r.Commands > 0 {
 		parts = append(parts, count(r.Commands, "WASI run"))
 	}
-	if calls := r.Calls - r.Commands; calls > 0 {
-		parts = append(parts, count(calls, "call"))
+	if generated > 0 {
+		parts = append(parts, count(generated, "call"))
 	}
 	if len(parts) == 0 {
 		parts = append(parts, "instantiation")
@@ -43,7 +76,13 @@ func (r *Report) work() string {
 
 // String returns the whole report as lines of text for a terminal.
 func (r *Report) String() string {
-	lines := []string{r.Summary()}
+	lines := r.clauses()
+	if len(lines) > 1 {
+		lines = []string{lines[0], strings.Join(lines[1:], "; ")}
+	}
+	if advice := r.Advice(); advice != "" {
+		lines = slices.Insert(lines, 1, advice)
+	}
 	if r.Changed != nil {
 		lines = append(lines, "of the changed code, compared "+r.Changed.String())
 	}
@@ -59,11 +98,14 @@ func (r *Report) String() string {
 // Markdown returns the report as a section of a pull request comment.
 func (r *Report) Markdown() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### wopt check: %s\n\n", r.Verdict)
-	if r.Verdict != NotChecked {
-		b.WriteString("| Calls compared | Host calls | Inconclusive | Functions reached | Blocks reached |\n")
-		b.WriteString("| ---: | ---: | ---: | ---: | ---: |\n")
-		fmt.Fprintf(&b, "| %d | %d | %d | %s | %s |\n\n", r.Calls, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow,
+	fmt.Fprintf(&b, "### wopt check: %s", r.Verdict)
+	if r.Verdict == NoDifference {
+		fmt.Fprintf(&b, ", reaching %s of the code", r.Reached.share())
+	}
+	if b.WriteString("\n\n"); r.Verdict != NotChecked {
+		b.WriteString("| Calls compared | Trapped | Host calls | Inconclusive | Functions reached | Blocks reached |\n")
+		b.WriteString("| ---: | ---: | ---: | ---: | ---: | ---: |\n")
+		fmt.Fprintf(&b, "| %d | %d | %d | %d | %s | %s |\n\n", r.Calls, r.Trapped, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow,
 			share(r.Reached.Functions, r.Reached.TotalFunctions), share(r.Reached.Blocks, r.Reached.TotalBlocks))
 	}
 	// An indented block has no end marker that a name in a module could spell.
@@ -99,7 +141,11 @@ func (d *Difference) details() []string {
 	if d.Repeat == nil || len(d.Repeat.Runs) == 0 || len(d.Repeat.Runs[0].Calls) == 0 {
 		return lines
 	}
-	lines = append(lines, "on a fresh instance:")
+	if from := d.Repeat.Runs[0].From; from != nil {
+		lines = append(lines, fmt.Sprintf("after %s of instance %d of recording %d:", count(from.Calls, "call"), from.Instance, from.Recording))
+	} else {
+		lines = append(lines, "on a fresh instance:")
+	}
 	for _, call := range d.Repeat.Runs[0].Calls {
 		lines = append(lines, "  "+call.String()+call.setUp())
 	}

@@ -18,6 +18,10 @@ type Report struct {
 	Calls int `json:"calls"`
 	// Commands counts the WASI runs among Calls.
 	Commands int `json:"commands"`
+	// Trapped counts those among Calls that ended in a trap, on both sides.
+	Trapped int `json:"trapped"`
+	// Replayed is what came from recordings, if any were given.
+	Replayed *Replayed `json:"replayed,omitempty"`
 	// HostCalls counts the calls to imports that were compared.
 	HostCalls int `json:"hostCalls"`
 	// Unfinished counts the calls that were compared only as far as they got.
@@ -38,7 +42,7 @@ type Verdict uint8
 // The verdicts.
 const (
 	NotChecked   Verdict = iota // the engine cannot run the modules
-	Inconclusive                // no call ran to its end
+	Inconclusive                // no call ran to its end, or a recording could not be replayed to its end
 	NoDifference                // some call ran to its end, and none differed
 	Different
 )
@@ -52,6 +56,15 @@ func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil 
 
 // UnmarshalText reads a verdict's name.
 func (v *Verdict) UnmarshalText(text []byte) error { return parseName(verdictNames, text, v) }
+
+// Replayed counts what was compared of the recordings.
+type Replayed struct {
+	// Instances counts those that were replayed to their end, and Unfinished the others.
+	Instances  int `json:"instances"`
+	Unfinished int `json:"unfinished"`
+	// Calls counts the recorded ones among Report.Calls.
+	Calls int `json:"calls"`
+}
 
 // Unfinished counts inconclusive calls by their cause.
 type Unfinished struct {
@@ -67,6 +80,14 @@ type Coverage struct {
 	TotalBlocks    int `json:"totalBlocks"`
 }
 
+// Percent returns the share of the blocks that ran. It is 100 for a module with no code.
+func (c Coverage) Percent() float64 {
+	if c.TotalFunctions == 0 {
+		return 100
+	}
+	return 100 * float64(c.Blocks) / float64(max(c.TotalBlocks, 1))
+}
+
 // Difference is one way to tell two modules apart.
 type Difference struct {
 	Kind DifferenceKind `json:"kind"`
@@ -79,7 +100,7 @@ type Difference struct {
 	OutcomeA string `json:"outcomeA,omitempty"`
 	OutcomeB string `json:"outcomeB,omitempty"`
 	// Repeat is the shortest run found that shows the difference. Given as
-	// Options.Scenario, with the same Options.WASI, it shows it again.
+	// Options.Scenario, with the same Options.WASI and Options.Recordings, it shows it again.
 	Repeat *Scenario `json:"repeat"`
 	// Function is the first module's function that a deep check called, if any.
 	Function *wasm.FuncIdx `json:"function,omitempty"`

@@ -26,7 +26,17 @@ type Run struct {
 	// Imports picks the mock memories, tables, globals and tags: 0 for the
 	// plainest, and other numbers for larger, filled or aliased ones.
 	Imports uint32 `json:"imports,omitempty"`
-	Calls   []Call `json:"calls,omitempty"`
+	// From, if not nil, has the calls go on from a recorded state, with its imports.
+	From  *Recorded `json:"from,omitempty"`
+	Calls []Call    `json:"calls,omitempty"`
+}
+
+// Recorded is a state of an instance in one of Options.Recordings. Both count from one.
+type Recorded struct {
+	Recording int `json:"recording"`
+	Instance  int `json:"instance"`
+	// Calls is how many calls into the module come before it. Those in progress run to their end.
+	Calls int `json:"calls"`
 }
 
 // RunWASI is the stored form of WASI. Its paths are relative to the scenario

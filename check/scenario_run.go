@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,8 +23,17 @@ func (s *session) runScenario() error {
 		if _, cannot := errors.AsType[cannotRun](err); err != nil && !cannot {
 			return fmt.Errorf("run %d of the scenario: %w", i+1, err)
 		}
+		var misfit error
 		if err == nil {
-			_, err = s.attempt(t, nil)
+			_, err = s.attempt(t, func(g *game) {
+				g.takeCoverage(nil)
+				if g.at != instantiation {
+					misfit = cmp.Or(misfit, misfitOf(run, g.at, &g.results[sideA]))
+				}
+			})
+		}
+		if err == nil && misfit != nil {
+			return fmt.Errorf("run %d of the scenario: %w", i+1, misfit)
 		}
 		if d := s.report.Difference; d != nil {
 			d.Repeat.Runs[0].Name, d.Repeat.Runs[0].WASI = run.Name, run.WASI
@@ -35,8 +45,27 @@ func (s *session) runScenario() error {
 	return nil
 }
 
+// misfitOf returns the error for a call that was not made as a run asks, which only making it can tell.
+func misfitOf(run Run, at int, result *machine.Result) error {
+	switch {
+	case result.Misfit != 0:
+		write := run.Calls[at].Writes[result.Misfit-1]
+		return fmt.Errorf(`call %d: the write of %s at %d goes past the end of the memory; "pages" grows it`, at+1, count(len(write.Hex)+len(write.Text), "byte"), write.Address)
+	case result.End == machine.NoFunction:
+		return fmt.Errorf("call %d: %s is no function of the module", at+1, run.Calls[at].target())
+	}
+	return nil
+}
+
 func (s *session) trialOf(run Run) (t trial, err error) {
 	t = trial{variant: link.Variant(run.Imports), world: s.world}
+	if run.From != nil {
+		from, err := s.take(*run.From)
+		if err != nil {
+			return t, err
+		}
+		t = start{take: from, calls: run.From.Calls}.trial(s.world)
+	}
 	if run.WASI != nil {
 		world, err := run.WASI.load(".")
 		if err != nil {
@@ -180,7 +209,10 @@ func (s *session) storedTarget(side *link.Side, t machine.Target) Call {
 
 // scenarioOf returns the stored form of a trial.
 func (s *session) scenarioOf(t trial) *Scenario {
-	side, run := s.programs[t.variant][sideA].Side, Run{Imports: uint32(t.variant)}
+	side, run := s.programs[t.variant][sideA].Side, Run{From: t.stored}
+	if t.stored == nil {
+		run.Imports = uint32(t.variant)
+	}
 	for _, c := range t.calls {
 		stored := s.storedTarget(side, c.Target)
 		stored.Pages, stored.Host = c.Pages, uint32(c.Host)

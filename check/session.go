@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -22,6 +24,8 @@ const (
 	sideB
 )
 
+var sideNames = [...]string{"first", "second"}
+
 // session is one comparison.
 type session struct {
 	Options
@@ -30,11 +34,19 @@ type session struct {
 	features wasm.Features
 	code     uint64 // bytes, of the larger side
 	budget   budget
+	profiles bool // it runs only the first module, and counts its blocks
 	pair     *link.Pair
 	world    *wasi.World
 
-	programs map[link.Variant]*[2]*harness.Program
-	rigs     map[rigKey]*rig
+	programs   map[link.Variant]*[2]*harness.Program
+	rigs       map[rigKey]*rig
+	active     *rig     // no other has instances
+	firstBlock []uint32 // of the second module, which is the same in every variant
+
+	variants map[string]link.Variant // of the recorded instances, by what their imports were
+	linkings map[link.Variant]*link.Linking
+	starts   []start
+	parting  string // why the first replay that did not get to its end stopped
 
 	report       *Report
 	instantiated bool     // some instantiation was compared to its end
@@ -48,6 +60,12 @@ type rigKey struct {
 	variant  link.Variant
 	compiled bool
 	lean     bool // records nothing that only guides the inputs
+	rawNaNs  bool
+}
+
+func (k rigKey) inCompiler() rigKey {
+	k.compiled = true
+	return k
 }
 
 // rig is both modules, ready to run in one engine.
@@ -57,7 +75,9 @@ type rig struct {
 }
 
 func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, o Options) *session {
+	o.Engine = o.Engine.resolve(a, features, len(o.Recordings) > 0)
 	s := &session{
+		variants: map[string]link.Variant{}, linkings: map[link.Variant]*link.Linking{},
 		Options: o, ctx: ctx, a: a, b: b, features: features, code: uint64(max(a.CodeSize(), b.CodeSize())),
 		programs: map[link.Variant]*[2]*harness.Program{}, rigs: map[rigKey]*rig{},
 		report: &Report{Version: ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed},
@@ -73,12 +93,28 @@ func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, 
 
 func (s *session) close() {
 	for _, r := range s.rigs {
-		for _, m := range r.sides {
-			if m != nil {
-				m.Close()
-			}
+		r.each((*machine.Machine).Close)
+	}
+}
+
+func (r *rig) each(do func(*machine.Machine)) {
+	for _, m := range r.sides {
+		if m != nil {
+			do(m)
 		}
 	}
+}
+
+// leave drops all that was made for other variants than v, which are seldom come back to.
+func (s *session) leave(v link.Variant) {
+	maps.DeleteFunc(s.programs, func(other link.Variant, _ *[2]*harness.Program) bool { return other != v })
+	for key, r := range s.rigs {
+		if key.variant != v {
+			r.each((*machine.Machine).Close)
+			delete(s.rigs, key)
+		}
+	}
+	s.active = nil
 }
 
 func (w WASI) world() (*wasi.World, error) {
@@ -127,29 +163,42 @@ func (s *session) instrumented(v link.Variant) (*[2]*harness.Program, error) {
 	if programs, ok := s.programs[v]; ok {
 		return programs, nil
 	}
-	programs, err := s.instrument(v, false)
+	s.leave(v)
+	programs, err := s.instrument(rigKey{variant: v})
 	if err != nil {
 		return nil, err
 	}
 	if s.programs[v] = programs; s.reached == nil {
 		blocks := programs[sideB].NumBlocks()
-		s.reached, s.compared = make([]bool, blocks), make([]bool, blocks)
+		s.firstBlock, s.reached, s.compared = programs[sideB].FirstBlock, make([]bool, blocks), make([]bool, blocks)
 	}
 	return programs, nil
 }
 
-func (s *session) instrument(v link.Variant, lean bool) (*[2]*harness.Program, error) {
-	a, b, err := s.pair.Close(v, s.Effort == Deep)
+func (s *session) instrument(key rigKey) (*[2]*harness.Program, error) {
+	a, b, err := s.pair.Close(key.variant, s.linkings[key.variant], s.Effort == Deep)
 	if err != nil {
 		return nil, cannotRun{err}
 	}
-	programs, compact := new([2]*harness.Program), s.Effort == Quick && s.isLarge()
-	guided := !lean && !compact && (s.Effort == Deep || !isPlainCommand(a))
+	config := harness.Config{
+		Growth: s.budget.growth, Compact: s.Effort == Quick && s.isLarge(), Exceptions: s.hasExceptions(),
+		ForWazero: s.Engine != Node, Capture: s.Effort == Deep, RawNaNs: key.rawNaNs, Counts: s.profiles,
+	}
+	guided := !key.lean && !config.Compact && s.Calls >= 0 && (s.Effort == Deep || !isPlainCommand(a))
+	if a.Recorded {
+		// A recording is replayed whole, whatever the effort.
+		config.Growth, config.Compact = math.MaxUint32, false
+	}
+	programs := new([2]*harness.Program)
+	if s.profiles {
+		programs[sideA], err = harness.Build(s.ctx, a, config)
+		programs[sideB] = programs[sideA]
+		return programs, err
+	}
 	return programs, both(s.isLarge(), func(side int) (err error) {
-		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], harness.Config{
-			Growth: s.budget.growth, Compact: compact, Exceptions: s.hasExceptions(), ForWazero: s.Engine != Node,
-			Coverage: guided || side == sideB && !lean, Operands: guided && side == sideB, Capture: s.Effort == Deep,
-		})
+		config := config
+		config.Coverage, config.Operands = guided || side == sideB && !key.lean, guided && side == sideB
+		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], config)
 		return err
 	})
 }
@@ -161,35 +210,52 @@ func (s *session) mayCompile(v link.Variant) bool {
 	return s.Engine == Wazero && !s.hasExceptions() && !p[sideA].SeesFuncRefs && !p[sideB].SeesFuncRefs
 }
 
+// rig returns the modules ready to run. Those of any other rig lose their instances, and so their memories.
 func (s *session) rig(key rigKey) (*rig, error) {
-	if r, ok := s.rigs[key]; ok {
-		return r, nil
-	}
 	programs, err := s.instrumented(key.variant)
-	if err == nil && key.lean {
-		programs, err = s.instrument(key.variant, true)
+	if s.active != nil && s.active.rigKey != key {
+		s.active.each((*machine.Machine).Release)
+	}
+	if s.active = s.rigs[key]; s.active != nil {
+		return s.active, nil
+	}
+	if err == nil && (key.lean || key.rawNaNs) {
+		programs, err = s.instrument(key)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r, constants := &rig{rigKey: key}, inputs.Constants(s.a)
-	s.rigs[key] = r
+	r := &rig{rigKey: key}
+	s.rigs[key], s.active = r, r
+	config := machine.Config{Exceptions: s.hasExceptions(), Constants: inputs.Constants(s.a), Nests: s.Engine == Node, CrossingCost: s.crossingCost()}
 	return r, both(s.isLarge() || s.Engine == Node, func(side int) error {
-		compiled, err := s.compile(programs[side].Binary, key.compiled)
-		if err != nil {
-			return cannotRun{fmt.Errorf("the engine refused the %s module: %w", [...]string{"first", "second"}[side], err)}
+		if s.profiles && side == sideB {
+			return nil
 		}
-		config := machine.Config{Second: side == sideB, Exceptions: s.hasExceptions(), Constants: constants}
+		compiled, err := s.compile(programs[side], key.compiled)
+		if err != nil {
+			return cannotRun{fmt.Errorf("the engine refused the %s module: %w", sideNames[side], err)}
+		}
+		config := config
+		config.Second = side == sideB
 		r.sides[side] = machine.New(s.ctx, programs[side], compiled, config)
 		return nil
 	})
 }
 
-func (s *session) compile(binary []byte, compiled bool) (engine.Program, error) {
+// crossingCost is about how much of the interpreter's fuel burns in the time of a recorded crossing.
+func (s *session) crossingCost() uint64 {
 	if s.Engine == Node {
-		return engine.CompileNode(s.ctx, binary)
+		return 2000
 	}
-	return engine.CompileWazero(s.ctx, binary, !compiled)
+	return 200
+}
+
+func (s *session) compile(p *harness.Program, compiled bool) (engine.Program, error) {
+	if s.Engine == Node {
+		return engine.CompileNode(s.ctx, p.Copy, machine.Windows(p))
+	}
+	return engine.CompileWazero(s.ctx, p.Copy, !compiled)
 }
 
 func (s *session) progress(stage string, done, total int) {
@@ -206,10 +272,7 @@ func (s *session) note(text string) {
 
 // coverage counts the marked blocks in the second module's functions, or in those that pass only.
 func (s *session) coverage(marked []bool, only func(wasm.FuncIdx) bool) (c Coverage) {
-	var first []uint32
-	for _, programs := range s.programs {
-		first = programs[sideB].FirstBlock // the same in every variant
-	}
+	first := s.firstBlock
 	for f := s.b.NumImports(wasm.FuncSpace); f < len(s.b.Funcs); f++ {
 		if only != nil && !only(wasm.FuncIdx(f)) {
 			continue

@@ -66,7 +66,7 @@ func newWatcher(s *session) *watcher {
 }
 
 // arm gets one side ready for a call. Only the host's own calls are watched.
-func (w *watcher) arm(side int, m *machine.Machine, v link.Variant, step *machine.Step) {
+func (w *watcher) arm(side int, m *machine.Machine, t *trial, step *machine.Step) {
 	if w.calls[side] = nil; step.Kind == machine.Function {
 		m.Watch(nil, nil)
 		return
@@ -74,7 +74,7 @@ func (w *watcher) arm(side int, m *machine.Machine, v link.Variant, step *machin
 	w.calls[side] = map[wasm.FuncIdx][][]seeded.Value{}
 	m.Watch(w.masks[side], func(f wasm.FuncIdx, args []seeded.Value) bool {
 		w.calls[side][f] = append(w.calls[side][f], args)
-		if w.masks[side][f]&toCapture != 0 && v == link.Plain {
+		if w.masks[side][f]&toCapture != 0 && (t.variant == link.Plain || t.stored != nil) {
 			w.capture(m, f, args)
 		}
 		return len(w.calls[side][f]) < watchedEntries
@@ -94,6 +94,12 @@ func (w *watcher) capture(m *machine.Machine, f wasm.FuncIdx, args []seeded.Valu
 		step.Args = args
 		w.captured[f] = append(w.captured[f], step)
 	}
+}
+
+// forget drops the captured states, which hold only for the state that they were captured from.
+func (w *watcher) forget() {
+	clear(w.captured)
+	clear(w.chunks)
 }
 
 // backgrounds returns the captured states that are quick to set up. In them the

@@ -73,9 +73,7 @@ func (s *session) check(args []string) error {
 	case len(paths) != 2:
 		err = fmt.Errorf("check takes two modules, not %d; a program's arguments go after --", len(paths))
 	default:
-		err = checkPaths(
-			[]role{{"first module", paths[0]}, {"second module", paths[1]}, {"program's input", j.stdin}, {"scenario", j.scenarioFlag}},
-			[]role{{"saved scenario", j.saveTo}})
+		err = checkPaths(j.inputs(role{"first module", paths[0]}, role{"second module", paths[1]}), []role{{"saved scenario", j.saveTo}})
 	}
 	if err != nil {
 		return usageError("wopt check", err)

@@ -45,6 +45,9 @@ func (c Command) Run(ctx context.Context, args []string) int {
 	s := newSession(ctx, c)
 	err := s.dispatch(args)
 	s.progress.clear()
+	for _, file := range s.opened {
+		_ = file.Close()
+	}
 	if flushErr := s.stdout.Flush(); flushErr != nil && err == nil {
 		err = fmt.Errorf("cannot write to stdout: %w", flushErr)
 	}
@@ -57,6 +60,7 @@ type session struct {
 	ctx      context.Context
 	stdout   *bufio.Writer // its first error stays, and is reported at the end
 	progress *progress
+	opened   []*os.File // for reading, until the command ends
 }
 
 func newSession(ctx context.Context, c Command) *session {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strconv"
 	"strings"
 
 	"wopt/check"
@@ -17,6 +18,9 @@ import (
 type comparison struct {
 	options                  check.Options
 	stdin, dir, scenarioFlag string
+	recordings               []string
+	leastCoverage            float64 // percent
+	picksEngine              bool
 	module                   int
 	picksModule              bool
 	saveTo                   string
@@ -26,11 +30,12 @@ type comparison struct {
 func (c *comparison) runFlags(scenarioHelp string) []flags.Flag {
 	o := &c.options
 	return []flags.Flag{
+		{Names: "--recording", Value: "FILE", Help: "a real host to replay, from 'wopt record'; may be repeated", Set: flags.Append(&c.recordings)},
 		{Names: "--stdin", Value: "FILE", Help: "what a WASI command reads", Set: flags.String(&c.stdin)},
 		{Names: "--dir", Value: "FOLDER", Help: "a folder that it sees a private copy of", Set: flags.String(&c.dir)},
 		{Names: "--env", Value: "NAME=VALUE", Help: "a variable in its environment", Set: c.addEnv},
 		{Names: "--scenario", Value: "FILE", Help: scenarioHelp + "; the JSON itself will do too", Set: flags.String(&c.scenarioFlag)},
-		{Names: "--engine", Value: "NAME", Help: "wazero (the default), interpreter, or node for GC and memory64", Set: flags.Text(&o.Engine)},
+		{Names: "--engine", Value: "NAME", Help: "wazero, interpreter or node (default: node only where wazero cannot run it)", Set: andMark(&c.picksEngine, flags.Text(&o.Engine))},
 		{Names: "--fuel", Value: "N", Help: "the limit on one run, in about one unit per instruction", Set: flags.Number(&o.Fuel, 1, math.MaxInt64)},
 	}
 }
@@ -43,6 +48,7 @@ func (c *comparison) flags() []flags.Flag {
 	return append(c.runFlags("calls and runs to make first"), []flags.Flag{
 		{Names: "--calls", Value: "N", Help: "how many calls to generate", Set: c.setCalls},
 		{Names: "--seed", Value: "N", Help: "picks the generated calls", Set: flags.Number(&c.options.Seed, 0, math.MaxUint64)},
+		{Names: "--min-coverage", Value: "PERCENT", Help: "exit 3 if less of the code is reached", Set: c.setLeastCoverage},
 		c.moduleFlag("check only this core module of a component"),
 		{Names: "--save-scenario", Value: "FILE", Help: "on a difference, write the calls that show it", Set: flags.String(&c.saveTo)},
 	}...)
@@ -62,12 +68,65 @@ func (c *comparison) setCalls(value string) error {
 	return err
 }
 
+func (c *comparison) setLeastCoverage(value string) (err error) {
+	if c.leastCoverage, err = strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64); err != nil || !(c.leastCoverage >= 0 && c.leastCoverage <= 100) {
+		return fmt.Errorf("%q is not a percentage from 0 to 100", value)
+	}
+	return nil
+}
+
+// shortfall says how a report misses --min-coverage, or is empty.
+func (c *comparison) shortfall(r *check.Report) string {
+	if c.leastCoverage == 0 || r.Verdict == check.Different || r.Verdict != check.NotChecked && r.Reached.Percent() >= c.leastCoverage {
+		return ""
+	}
+	return fmt.Sprintf("less of the code was reached than the %g%% that --min-coverage asks for", c.leastCoverage)
+}
+
+// inputs lists the files that the flags name.
+func (c *comparison) inputs(others ...role) []role {
+	roles := append(others, role{"program's input", c.stdin}, role{"scenario", c.scenarioFlag})
+	for _, path := range c.recordings {
+		roles = append(roles, role{"recording", path})
+	}
+	return roles
+}
+
+// openRecording keeps the file open until the command ends.
+func (s *session) openRecording(path string) (*check.Recording, error) {
+	if path == standardStream {
+		return nil, errors.New("a recording is read more than once, so it must be a file")
+	}
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("a recording must be a regular file")
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	s.opened = append(s.opened, file)
+	return check.OpenRecording(path, file, info.Size())
+}
+
 func (c *comparison) scenarioIsInline() bool { return strings.HasPrefix(c.scenarioFlag, "{") }
 
 // prepare reads the files that the flags name.
 func (s *session) prepare(c *comparison) (err error) {
 	o := &c.options
-	o.Progress = s.progress.show
+	if o.Progress = s.progress.show; !c.picksEngine {
+		o.Engine = check.Auto
+	}
+	for _, path := range c.recordings {
+		recording, err := s.openRecording(path)
+		if err != nil {
+			return inFile(path, err)
+		}
+		o.Recordings = append(o.Recordings, recording)
+	}
 	if c.stdin != "" {
 		if o.WASI.Stdin, err = s.read(c.stdin); err != nil {
 			return err
@@ -107,11 +166,11 @@ func (c *comparison) compareEach(n int, compare func(module int) (*check.Report,
 	case c.picksModule || n == 1:
 		report, err := compare(c.module)
 		return finding{report, c.module}, err
-	case c.options.Scenario != nil:
-		return finding{}, errors.New("a scenario is for one core module of a component; say which with --module")
+	case c.options.Scenario != nil || len(c.recordings) > 0:
+		return finding{}, errors.New("a scenario or a recording is for one core module of a component; say which with --module")
 	}
 	o := &c.options
-	sum := &check.Report{Version: check.ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed, Reason: "the component has no core module"}
+	sum := &check.Report{Version: check.ReportVersion, Effort: o.Effort, Seed: o.Seed, Reason: "the component has no core module"}
 	for i := range n {
 		report, err := compare(i)
 		if err != nil {
@@ -130,7 +189,9 @@ func addReport(sum, r *check.Report, module int) {
 	if r.Verdict >= sum.Verdict {
 		sum.Verdict, sum.Reason, sum.Difference = r.Verdict, r.Reason, r.Difference
 	}
+	sum.Engine = max(sum.Engine, r.Engine)
 	sum.Calls += r.Calls
+	sum.Trapped += r.Trapped
 	sum.Commands += r.Commands
 	sum.HostCalls += r.HostCalls
 	sum.Unfinished.OutOfFuel += r.Unfinished.OutOfFuel

@@ -105,10 +105,9 @@ func (s *session) settle(j *job, files []string) error {
 		return errors.New("a source map holds byte offsets, so -osm does not go with -S")
 	}
 	return checkPaths(
-		[]role{
-			{"module", j.input}, {"source map", j.mapIn}, {"profile", j.profile},
-			{"DWARF file", j.dwarfIn}, {"symbol map", j.symbolMapIn}, {"program's input", j.check.stdin}, {"scenario", j.check.scenarioFlag},
-		},
+		j.check.inputs(
+			role{"module", j.input}, role{"source map", j.mapIn}, role{"profile", j.profile},
+			role{"DWARF file", j.dwarfIn}, role{"symbol map", j.symbolMapIn}),
 		[]role{
 			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
 			{"DWARF file", j.dwarfOut}, {"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},

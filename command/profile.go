@@ -57,7 +57,7 @@ func (s *session) profile(args []string) error {
 		err = fmt.Errorf("profile takes one module, not %d; a program's arguments go after --", len(paths))
 	default:
 		j.output = cmp.Or(j.output, beside(paths[0], ".profile.json"))
-		err = checkPaths([]role{{"module", paths[0]}, {"program's input", j.stdin}, {"scenario", j.scenarioFlag}}, []role{{"profile", j.output}})
+		err = checkPaths(j.inputs(role{"module", paths[0]}), []role{{"profile", j.output}})
 	}
 	if err != nil {
 		return usageError("wopt profile", err)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -45,6 +46,8 @@ var nodeTraps = []struct {
 	{"null", Trap(wasm.TrapNullReference)},
 	{"illegal cast", Trap(wasm.TrapFailedCast)},
 	{"array element access", Trap(wasm.TrapArrayBounds)},
+	{"string offset", Trap(wasm.TrapArrayBounds)},
+	{"Invalid code point", Trap(wasm.TrapInvalidConversion)},
 	{"unaligned", Trap(wasm.TrapUnaligned)},
 }
 
@@ -58,6 +61,8 @@ const (
 	askWrite
 	askResume
 	askAbort
+	askLend
+	askForget
 )
 
 const (
@@ -65,6 +70,8 @@ const (
 	saysFailed
 	saysHost
 	saysAborted
+
+	withWindows = 0x80
 )
 
 // nodeProgram is a Node process that does as it is told, over its standard streams.
@@ -76,12 +83,29 @@ type nodeProgram struct {
 	host    Host
 	reply   []byte
 	sizes   map[int]uint64 // known since the guest last ran
-	broken  error          // once set, reads give zeros and calls fail
+	windows []Window
+	lent    uint64
+	broken  error // once set, reads give zeros and calls fail
+}
+
+// Window is a part of the first memory that the host reads whenever the guest has
+// run. Node sends it unasked, since each question takes as long as a thousand instructions.
+type Window struct {
+	Address, Length uint64
+	bytes           []byte
+}
+
+// HasNode reports whether the node program is on PATH.
+func HasNode() bool {
+	_, err := exec.LookPath("node")
+	return err == nil
 }
 
 // CompileNode starts the node program on PATH and has it compile a copy.
-func CompileNode(ctx context.Context, copy []byte) (Program, error) {
-	p := &nodeProgram{process: exec.CommandContext(ctx, "node", "--input-type=commonjs", "-e", nodeScript), sizes: map[int]uint64{}}
+func CompileNode(ctx context.Context, copy *wasm.Module, windows []Window) (Program, error) {
+	p := &nodeProgram{process: exec.CommandContext(ctx, "node", "--input-type=commonjs", "-e", nodeScript), sizes: map[int]uint64{}, windows: windows}
+	// A preloaded script could write to the streams.
+	p.process.Env = append(os.Environ(), "NODE_OPTIONS=")
 	p.process.Stderr = &p.stderr
 	in, err := p.process.StdinPipe()
 	if err != nil {
@@ -95,13 +119,20 @@ func CompileNode(ctx context.Context, copy []byte) (Program, error) {
 		return nil, fmt.Errorf("%w; install Node 24 or later", err)
 	}
 	p.in, p.out = bufio.NewWriterSize(in, 1<<16), bufio.NewReaderSize(out, 1<<16)
-	p.send(askCompile, copy)
+	var bounds []uint32
+	for _, w := range windows {
+		bounds = append(bounds, uint32(w.Address), uint32(w.Length))
+	}
+	p.send(askCompile, copy.Encode(wasm.EncodeOptions{}), bounds...)
 	if err := p.await(); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("%w; some features need Node 24 or later", err)
 	}
 	return p, nil
 }
+
+// Release leaves that to Node, which touches no more of a memory than the guest does.
+func (p *nodeProgram) Release() {}
 
 func (p *nodeProgram) Close() {
 	// Node keeps nothing, so how it ends does not matter.
@@ -134,7 +165,24 @@ func (p *nodeProgram) receive() (kind byte, err error) {
 		last := strings.TrimSpace(p.stderr.String())
 		p.broken = fmt.Errorf("node stopped: %q", last[max(0, len(last)-200):])
 	}
-	return head[0], p.broken
+	if head[0]&withWindows != 0 && p.broken == nil {
+		p.takeWindows()
+	}
+	return head[0] &^ withWindows, p.broken
+}
+
+// takeWindows cuts the windows and the first memory's size off the end of a reply.
+func (p *nodeProgram) takeWindows() {
+	cut := func(length uint64) (end []byte) {
+		p.reply, end = p.reply[:len(p.reply)-int(length)], p.reply[len(p.reply)-int(length):]
+		return end
+	}
+	clear(p.sizes)
+	p.sizes[0] = uint64(binary.LittleEndian.Uint32(cut(4)))
+	for i := range slices.Backward(p.windows) {
+		w := &p.windows[i]
+		w.bytes = append(w.bytes[:0], cut(w.Length)...)
+	}
 }
 
 // await serves the guest's calls to the host until the last request is answered.
@@ -149,7 +197,6 @@ func (p *nodeProgram) await() (hostErr error) {
 		case kind == saysFailed:
 			return nodeError(string(p.reply))
 		}
-		clear(p.sizes)
 		var answer int32
 		if answer, hostErr = p.host(int32(binary.LittleEndian.Uint32(p.reply))); hostErr != nil {
 			p.send(askAbort, nil)
@@ -171,17 +218,19 @@ func nodeError(message string) error {
 	return errors.New("node: " + message)
 }
 
-func (p *nodeProgram) Instantiate(host Host) (Instance, error) {
+func (p *nodeProgram) Instantiate(host Host, objects []Reference) (Instance, error) {
 	p.host = host
-	clear(p.sizes)
-	p.send(askInstantiate, nil)
+	var ids []byte
+	for _, r := range objects {
+		ids = binary.LittleEndian.AppendUint64(ids, p.Lend(r))
+	}
+	p.send(askInstantiate, ids)
 	return p, p.await()
 }
 
 func (p *nodeProgram) Call(export string, args ...uint32) (uint32, error) {
 	p.send(askCall, []byte(export), args...)
-	err := p.await()
-	if clear(p.sizes); err != nil {
+	if err := p.await(); err != nil {
 		return 0, err
 	}
 	return binary.LittleEndian.Uint32(p.reply), nil
@@ -202,6 +251,11 @@ func (p *nodeProgram) Size(memory int) uint64 {
 func (p *nodeProgram) Shrink(int, uint64) bool { return false }
 
 func (p *nodeProgram) Read(memory int, address, length uint64) []byte {
+	for _, w := range p.windows {
+		if memory == 0 && address >= w.Address && address+length <= w.Address+uint64(len(w.bytes)) {
+			return w.bytes[address-w.Address:][:length]
+		}
+	}
 	p.send(askRead, nil, uint32(memory), uint32(address), uint32(length))
 	if p.await() != nil {
 		return make([]byte, length)
@@ -211,4 +265,20 @@ func (p *nodeProgram) Read(memory int, address, length uint64) []byte {
 
 func (p *nodeProgram) Write(memory int, address uint64, bytes []byte) {
 	p.send(askWrite, bytes, uint32(memory), uint32(address))
+	for _, w := range p.windows {
+		if from, to := max(address, w.Address), min(address+uint64(len(bytes)), w.Address+uint64(len(w.bytes))); memory == 0 && from < to {
+			copy(w.bytes[from-w.Address:], bytes[from-address:to-address])
+		}
+	}
 }
+
+func (p *nodeProgram) Lend(r Reference) uint64 {
+	if r.ID != Strings {
+		return r.ID
+	}
+	p.lent++
+	p.send(askLend, r.Text)
+	return lentStrings + p.lent
+}
+
+func (p *nodeProgram) Forget(id uint64) { p.send(askForget, binary.LittleEndian.AppendUint64(nil, id)) }

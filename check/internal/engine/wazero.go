@@ -57,32 +57,25 @@ type wazeroProgram struct {
 	memory  linearMemory
 	host    Host
 	hostErr error
-	// calls holds, by depth, the exports looked up so far. wazero's are not reentrant.
-	calls      []map[string]api.Function
-	depth      int
+	// idle holds sets of the exports looked up so far. wazero's are not reentrant, so each call takes a set.
+	idle       []map[string]api.Function
+	pieces     *pieces // nil if all is compiled at once
 	funcIDs    map[uint64]uint64
 	exceptions []unsafe.Pointer
 }
 
 // CompileWazero compiles a copy for wazero's interpreter or, where it has one,
 // its compiler. Only the interpreter tells function references apart.
-func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (_ Program, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("wazero broke: %v", cause)
-		}
-	}()
-	config := wazero.NewRuntimeConfig()
-	if interpreted {
-		config = wazero.NewRuntimeConfigInterpreter()
-	}
-	p := &wazeroProgram{interpreted: interpreted}
+func CompileWazero(ctx context.Context, copy *wasm.Module, interpreted bool) (_ Program, err error) {
+	defer recoverWazero(&err)
 	// The interpreter looks through its context on each call, so it gets a short one.
-	p.ctx = context.Background()
-	p.runtime = wazero.NewRuntimeWithConfig(ctx, config.WithCoreFeatures(wazeroFeatures).WithDebugInfoEnabled(false))
+	p := &wazeroProgram{ctx: context.Background(), runtime: newRuntime(ctx, interpreted), interpreted: interpreted}
+	if interpreted && copy.CodeSize() >= leastSplit {
+		copy, p.pieces = split(copy, p.runtime)
+	}
 	err = p.defineHost()
 	if err == nil {
-		p.compiled, err = p.runtime.CompileModule(ctx, binary)
+		p.compiled, err = p.runtime.CompileModule(ctx, copy.Encode(wasm.EncodeOptions{}))
 	}
 	if err != nil {
 		p.Close()
@@ -92,15 +85,31 @@ func CompileWazero(ctx context.Context, binary []byte, interpreted bool) (_ Prog
 }
 
 // WazeroRefusal returns why wazero's interpreter or its compiler cannot take a module, or nil.
-func WazeroRefusal(ctx context.Context, binary []byte) error {
+func WazeroRefusal(ctx context.Context, m *wasm.Module) (err error) {
+	defer recoverWazero(&err)
+	binary := m.Encode(wasm.EncodeOptions{})
 	for _, interpreted := range []bool{true, false} {
-		p, err := CompileWazero(ctx, binary, interpreted)
-		if err != nil {
+		runtime := newRuntime(ctx, interpreted)
+		_, err := runtime.CompileModule(ctx, binary)
+		if err = cmp.Or(err, runtime.Close(ctx)); err != nil {
 			return err
 		}
-		p.Close()
 	}
 	return nil
+}
+
+func recoverWazero(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("wazero broke: %v", cause)
+	}
+}
+
+func newRuntime(ctx context.Context, interpreted bool) wazero.Runtime {
+	config := wazero.NewRuntimeConfig()
+	if interpreted {
+		config = wazero.NewRuntimeConfigInterpreter()
+	}
+	return wazero.NewRuntimeWithConfig(ctx, config.WithCoreFeatures(wazeroFeatures).WithDebugInfoEnabled(false))
 }
 
 func (p *wazeroProgram) defineHost() error {
@@ -114,6 +123,7 @@ func (p *wazeroProgram) defineHost() error {
 	define("object", func([]uint64) {}, api.ValueTypeI64, api.ValueTypeExternref)
 	define("objectID", func([]uint64) {}, api.ValueTypeExternref, api.ValueTypeI64)
 	define("keep", p.keepException, exnRef)
+	define(loadName, p.load, api.ValueTypeI32)
 	_, err := builder.Instantiate(p.ctx)
 	return err
 }
@@ -123,11 +133,19 @@ var errHost = errors.New("the host ended the call")
 
 func (p *wazeroProgram) callHost(stack []uint64) {
 	answer, err := p.host(int32(stack[0]))
+	p.abortOn(err)
+	stack[0] = api.EncodeI32(answer)
+}
+
+func (p *wazeroProgram) abortOn(err error) {
 	if err != nil {
 		p.hostErr = err
 		panic(errHost)
 	}
-	stack[0] = api.EncodeI32(answer)
+}
+
+func (p *wazeroProgram) load(stack []uint64) {
+	p.abortOn(p.pieces.load(p.ctx, p.module, wasm.FuncIdx(stack[0])))
 }
 
 // funcID finds a function by its reference, which in the interpreter is a lasting address.
@@ -155,38 +173,52 @@ func (p *wazeroProgram) keepException(stack []uint64) {
 	p.exceptions = append(p.exceptions, *(*unsafe.Pointer)(unsafe.Pointer(&stack[0])))
 }
 
-func (p *wazeroProgram) Instantiate(host Host) (Instance, error) {
-	if p.module != nil {
-		if err := p.module.Close(p.ctx); err != nil {
-			return nil, err
-		}
-	}
-	p.host, p.calls, p.funcIDs, p.exceptions = host, nil, nil, nil
-	clear(p.memory.bytes)
+func (p *wazeroProgram) Instantiate(host Host, _ []Reference) (_ Instance, err error) {
+	defer recoverWazero(&err)
+	p.Release()
+	p.host = host
 	ctx := experimental.WithMemoryAllocator(p.ctx, &p.memory)
-	var err error
-	p.module, err = p.runtime.InstantiateModule(ctx, p.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
+	p.module, err = p.runtime.InstantiateModule(ctx, p.compiled, anonymous)
 	return p, err
 }
 
-func (p *wazeroProgram) Close() { _ = p.runtime.Close(p.ctx) } // nothing that it holds can fail to close
+var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions()
+
+// Release closes modules, none of which holds anything that can fail to close.
+func (p *wazeroProgram) Release() {
+	if p.module != nil {
+		_ = p.module.Close(p.ctx)
+	}
+	if p.pieces != nil {
+		p.pieces.unload(p.ctx)
+	}
+	p.module, p.idle, p.funcIDs, p.exceptions = nil, nil, nil, nil
+	p.memory.release()
+}
+
+func (p *wazeroProgram) Close() {
+	p.Release()
+	_ = p.runtime.Close(p.ctx)
+	p.memory.close()
+}
 
 func (p *wazeroProgram) Call(export string, args ...uint32) (uint32, error) {
-	if p.depth == len(p.calls) {
-		p.calls = append(p.calls, map[string]api.Function{})
+	if len(p.idle) == 0 {
+		p.idle = append(p.idle, map[string]api.Function{})
 	}
-	f, ok := p.calls[p.depth][export]
+	exports := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	f, ok := exports[export]
 	if !ok {
 		f = p.module.ExportedFunction(export)
-		p.calls[p.depth][export] = f
+		exports[export] = f
 	}
 	stack := make([]uint64, max(1, len(args)))
 	for i, arg := range args {
 		stack[i] = uint64(arg)
 	}
-	p.depth++
 	err := f.CallWithStack(p.ctx, stack)
-	p.depth--
+	p.idle = append(p.idle, exports)
 	if err == nil {
 		return uint32(stack[0]), nil
 	}
@@ -218,25 +250,6 @@ func (p *wazeroProgram) Write(_ int, address uint64, bytes []byte) {
 	copy(p.memory.bytes[address:], bytes)
 }
 
-// linearMemory lends one buffer to instance after instance. Past its length it holds zeros.
-type linearMemory struct {
-	bytes    []byte
-	most     uint64
-	shrinkTo uint64 // if not zero, the size to take in place of the one asked for
-}
+func (p *wazeroProgram) Lend(r Reference) uint64 { return r.ID }
 
-func (m *linearMemory) Allocate(_, most uint64) experimental.LinearMemory {
-	m.bytes, m.most = m.bytes[:0], most
-	return m
-}
-
-func (m *linearMemory) Reallocate(size uint64) []byte {
-	if size = cmp.Or(m.shrinkTo, size); size > uint64(cap(m.bytes)) {
-		room := min(m.most, max(size, 2*uint64(len(m.bytes))))
-		m.bytes = append(make([]byte, 0, room), m.bytes...)
-	}
-	m.bytes = m.bytes[:size]
-	return m.bytes
-}
-
-func (m *linearMemory) Free() {}
+func (p *wazeroProgram) Forget(uint64) {}

@@ -22,7 +22,8 @@ type builder struct {
 	m      *wasm.Module
 
 	fuel       wasm.GlobalIdx
-	all        wasm.TableIdx // holds every function
+	escaped    wasm.GlobalIdx // for a recording, the last private exception that ended a Run
+	all        wasm.TableIdx  // holds every function
 	foreignTag wasm.TagIdx
 	limits     []uint64 // of each memory, in the guest's pages
 	types      map[string]wasm.TypeIdx
@@ -47,13 +48,19 @@ func newBuilder(s *link.Side, c Config) *builder {
 	b.layOut()
 	for i := range m.Tables {
 		l := &m.Tables[i].Limits
-		l.Max, l.HasMax = capped(*l, tableGrowth), true
+		if l.Max, l.HasMax = capped(*l, tableGrowth), true; s.Recorded {
+			l.Max = capped(s.Module.Tables[i].Limits, wasm.MaxElements-l.Min)
+		}
 	}
 	b.fuel, b.all, b.foreignTag = wasm.GlobalIdx(len(m.Globals)), wasm.TableIdx(len(m.Tables)), wasm.TagIdx(len(m.Tags))
 	m.Globals = append(m.Globals, wasm.Global{Type: wasm.I32, Mutable: true, Init: wasm.ConstExpr{i32(0)}})
 	m.Tables = append(m.Tables, wasm.Table{Type: wasm.FuncRef})
 	if c.Exceptions {
 		m.Tags = append(m.Tags, wasm.Tag{Type: b.funcType(nil, nil)})
+	}
+	if c.Exceptions && s.Recorded {
+		b.escaped = wasm.GlobalIdx(len(m.Globals))
+		m.Globals = append(m.Globals, wasm.Global{Type: wasm.ExnRef, Mutable: true, Init: wasm.ConstExpr{wasm.Zero(wasm.ExnRef)}})
 	}
 	return b
 }
@@ -76,13 +83,11 @@ func (b *builder) importHost() {
 	imported := func(name string, param wasm.ValType, results ...wasm.ValType) wasm.Func {
 		return wasm.Func{Import: &wasm.Import{Module: "host", Name: name}, Type: b.funcType(types{param}, results)}
 	}
-	host := []wasm.Func{
-		hostCall:    imported("call", wasm.I32, wasm.I32),
-		hostFuncID:  imported("funcID", wasm.FuncRef, wasm.I64),
-		hostObject:  imported("object", wasm.I64, wasm.ExternRef),
-		hostIDOf:    imported("objectID", wasm.ExternRef, wasm.I64),
-		hostKeepExn: imported("call", wasm.I32, wasm.I32),
-	}
+	host := slices.Repeat([]wasm.Func{imported("call", wasm.I32, wasm.I32)}, FuncShift)
+	host[hostFuncID] = imported("funcID", wasm.FuncRef, wasm.I64)
+	host[hostObject] = imported("object", wasm.I64, wasm.ExternRef)
+	host[hostIDOf] = imported("objectID", wasm.ExternRef, wasm.I64)
+	b.importBuiltins(host)
 	if b.ForWazero && b.Exceptions {
 		host[hostKeepExn] = imported("keep", wasm.ExnRef)
 	}
@@ -129,6 +134,7 @@ func (b *builder) layOut() {
 	l.Flags = take(true, FlagsSize)
 	l.Globals = take(true, uint64(slices.Max(append(b.GlobalSlots, -1))+1)*SlotSize)
 	l.Mailbox = take(true, MailboxSlots*SlotSize)
+	l.Ranges = take(true, MostRanges*RangeSize)
 	l.Watch = take(b.Capture, uint64(len(m.Funcs)))
 	l.Coverage = take(b.Coverage, code)
 	l.Counts = take(b.Counts, code*CountSize)
@@ -201,7 +207,7 @@ func (b *builder) define(f wasm.FuncIdx, write func(*body)) {
 	w.store(f)
 }
 
-// finish puts every function in the table that Run calls through, and encodes the copy.
+// finish puts every function in the table that Run calls through.
 func (b *builder) finish() {
 	m := b.m
 	refs := make([]wasm.Instr, len(m.Funcs)-FuncShift)
@@ -215,5 +221,5 @@ func (b *builder) finish() {
 	if !b.usesData {
 		m.Datas = nil
 	}
-	b.Binary = m.Encode(wasm.EncodeOptions{})
+	b.Copy = m
 }

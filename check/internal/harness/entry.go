@@ -11,7 +11,11 @@ import (
 // addEntryPoints writes the stubs of the imports and the exports that the host calls.
 func (b *builder) addEntryPoints() {
 	for f := range wasm.FuncIdx(len(b.Side.ImportKeys)) {
-		b.define(f+FuncShift, func(w *body) { w.importStub(f) })
+		if place, ok := b.isBuiltin(f); ok {
+			b.define(f+FuncShift, func(w *body) { w.builtinStub(f, place) })
+			continue
+		}
+		b.define(f+FuncShift, func(w *body) { w.importStub(int(f), b.source.FuncType(f)) })
 		b.noteFuncRefs(b.source.FuncType(f).Params...)
 	}
 	b.Thunks = make([]uint32, len(b.source.Types))
@@ -31,6 +35,9 @@ func (b *builder) addEntryPoints() {
 		if !slices.ContainsFunc(b.Side.Tables[:i], func(other link.Item) bool { return other.Index == item.Index }) {
 			b.addTableAccess(item.Index)
 		}
+	}
+	if b.Side.Recorded {
+		b.addRecordedEntries()
 	}
 	b.noteVisibleFuncRefs()
 }
@@ -66,10 +73,9 @@ func (b *builder) noteVisibleFuncRefs() {
 	}
 }
 
-func (w *body) importStub(f wasm.FuncIdx) {
-	t := w.source.FuncType(f)
+func (w *body) importStub(code int, t *wasm.Type) {
 	w.putLocals(t.Params)
-	w.emit(call(w.saver()), i32(int32(f)), call(hostCall), call(w.loader()))
+	w.emit(call(w.saver()), i32(int32(code)), call(hostCall), call(w.loader()))
 	if w.Exceptions {
 		w.emit(call(w.thrower()))
 	} else {
@@ -86,6 +92,9 @@ func (b *builder) thrower() wasm.FuncIdx {
 			w.takeValues(b.payload(tag))
 			w.throw(tag)
 			w.op(wasm.End)
+		}
+		if b.Side.Recorded {
+			w.emit(get(0), op(wasm.If), with(wasm.GlobalGet, b.escaped), op(wasm.ThrowRef), op(wasm.End))
 		}
 	})
 }
@@ -126,14 +135,16 @@ func (b *builder) runner() wasm.FuncIdx {
 // know comes one place after the foreign one.
 func (w *body) catchAround(invoke []wasm.Instr) {
 	tags := append(w.sharedTags(), w.foreignTag)
-	w.op(wasm.Block)
+	other := wasm.Catch{All: true, WithRef: w.Side.Recorded, Label: wasm.LabelIdx(len(tags))}
+	caught, _ := w.landingTypes(other)
+	w.emit(open(wasm.Block, w.blockType(nil, caught)))
 	for _, tag := range slices.Backward(tags) {
 		w.emit(open(wasm.Block, w.blockType(nil, w.m.TagType(tag).Params)))
 	}
 	for i, tag := range tags {
 		w.Catches = append(w.Catches, wasm.Catch{Tag: tag, Label: wasm.LabelIdx(i)})
 	}
-	w.Catches = append(w.Catches, wasm.Catch{All: true, Label: wasm.LabelIdx(len(tags))})
+	w.Catches = append(w.Catches, other)
 	w.emit(wasm.Instr{Op: wasm.TryTable, B: uint32(len(w.Catches))})
 	w.emit(append(invoke, op(wasm.End), i32(0), op(wasm.Return))...)
 	for i, tag := range tags {
@@ -144,7 +155,13 @@ func (w *body) catchAround(invoke []wasm.Instr) {
 		w.putStack(w.payload(tag))
 		w.emit(i32(int32(i+1)), op(wasm.Return))
 	}
-	w.emit(op(wasm.End), i32(int32(len(tags)+1)))
+	if w.op(wasm.End); w.needsLanding(other) {
+		w.emit(call(w.landing(other)))
+	}
+	if other.WithRef {
+		w.emit(with(wasm.GlobalSet, w.escaped))
+	}
+	w.emit(i32(int32(len(tags) + 1)))
 }
 
 func (b *builder) globalSlot(g int) uint64 {
@@ -189,31 +206,5 @@ func (b *builder) loader() wasm.FuncIdx {
 			}
 		}
 		w.emit(b.base(), private(wasm.I32Load, b.Layout.Flags+FuelLeft), with(wasm.GlobalSet, b.fuel))
-	})
-}
-
-func (b *builder) addTableAccess(table uint32) {
-	t, wide := b.m.Tables[table].Type, addressing(b.m.Tables[table].Limits.Is64)
-	b.entry(fmt.Sprint(ReadTable, table), types{wasm.I32}, types{wasm.I32}, func(w *body) {
-		size, at := w.temp(wasm.I32, roleValue), w.temp(wasm.I32, roleAddress)
-		w.emit(with(wasm.TableSize, table), wide.toI32(), set(size), op(wasm.Loop))
-		w.emit(get(0), get(size), op(wasm.I32LtU), get(at), i32(MailboxSlots*SlotSize), op(wasm.I32LtU), op(wasm.I32And), op(wasm.If))
-		w.emit(get(at), b.addressing(0).ofI32(), get(0), wide.ofI32(), with(wasm.TableGet, table))
-		w.identify(t)
-		w.emit(private(wasm.I64Store, b.Layout.Mailbox))
-		w.emit(get(0), i32(1), op(wasm.I32Add), set(0), get(at), i32(SlotSize), op(wasm.I32Add), set(at))
-		w.emit(br(1), op(wasm.End), op(wasm.End), get(size))
-	})
-	b.entry(fmt.Sprint(CopySlot, table), types{wasm.I32, wasm.I32}, nil, func(w *body) {
-		w.emit(get(0), wide.ofI32(), get(1), wide.ofI32(), with(wasm.TableGet, table), with(wasm.TableSet, table))
-	})
-	if !t.Nullable() {
-		return
-	}
-	b.entry(fmt.Sprint(ClearSlot, table), types{wasm.I32}, nil, func(w *body) {
-		w.emit(get(0), wide.ofI32(), wasm.Zero(t), with(wasm.TableSet, table))
-	})
-	b.entry(fmt.Sprint(GrowTable, table), nil, types{wasm.I32}, func(w *body) {
-		w.emit(wasm.Zero(t), wide.constant(1), with(wasm.TableGrow, table), wide.toI32())
 	})
 }

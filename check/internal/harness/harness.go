@@ -24,15 +24,18 @@ type Config struct {
 	Operands   bool   // record those of comparisons, and of loads from the first shared memory
 	Capture    bool   // let the host watch the entry of functions
 	Compact    bool   // prefer little code to fast code
+	RawNaNs    bool   // leave NaNs as the engine makes them
 }
 
 // Program is a rewritten module, and where its host finds things.
 type Program struct {
-	Binary []byte
+	Copy   *wasm.Module
 	Side   *link.Side
 	Layout Layout
 	// Thunks gives, by function type, the argument of Run that calls such a function.
 	Thunks []uint32
+	// Foreign gives the function that stands for each of Side.Foreign.
+	Foreign []wasm.FuncIdx
 	// GlobalSlots gives each global's place in Layout.Globals, if it is shared or mutable.
 	GlobalSlots []int
 	// FirstBlock gives the first block of each function, and then the number of blocks.
@@ -47,6 +50,7 @@ type Program struct {
 	// SeesFuncRefs says that the host must tell function references apart at run time.
 	SeesFuncRefs bool
 	HasCoverage  bool
+	MakesNaNs    bool // some instruction may, with bits that the engine picks
 	NumMemories  int
 }
 
@@ -71,6 +75,7 @@ type Layout struct {
 	Flags    uint64 // see FuelLeft and its kin
 	Globals  uint64 // a slot for each
 	Mailbox  uint64 // a slot for each argument or result
+	Ranges   uint64 // RangeSize bytes for each of TableWrites: a first slot and a count
 	Watch    uint64 // a byte for each function: call the host on its entry
 	Coverage uint64 // a byte for each block
 	Counts   uint64 // CountSize bytes for each block
@@ -83,8 +88,9 @@ const (
 	FuelLeft     = 0  // an int32
 	TailCalls    = 4  // a uint32 that counts them
 	Unrestorable = 8  // a byte: more than numbers and bytes of memory changed
-	TableWritten = 9  // a byte
+	TableWrites  = 9  // a byte that counts those to shared tables, up to MostRanges
 	InTableOp    = 10 // a byte: a trap now comes from an access to a table
+	CalledSlot   = 12 // a uint32: the last one called in a table that has foreign functions
 	FlagsSize    = 16
 )
 
@@ -93,6 +99,8 @@ const (
 	SlotSize     = 16
 	SiteSize     = 8
 	MailboxSlots = 1024
+	RangeSize    = 8
+	MostRanges   = 64
 	// ChunkShift gives the bytes for each byte of a dirty map. A mark says that
 	// its chunk or the next one was written.
 	ChunkShift = 12
@@ -101,19 +109,22 @@ const (
 
 // The functions that the copy imports from "host", by index.
 const (
-	hostCall    wasm.FuncIdx = iota // (code i32) -> i32
-	hostFuncID                      // (funcref) -> i64: its index in the copy plus one
-	hostObject                      // (i64) -> externref
-	hostIDOf                        // (externref) -> i64
-	hostKeepExn                     // (exnref) -> (): only for wazero, with exceptions
+	hostCall     wasm.FuncIdx = iota // (code i32) -> i32
+	hostFuncID                       // (funcref) -> i64: its index in the copy plus one
+	hostObject                       // (i64) -> externref
+	hostIDOf                         // (externref) -> i64
+	hostKeepExn                      // (exnref) -> (): only for wazero, with exceptions
+	firstBuiltin                     // and one for each other of recording.StringBuiltins
 
-	// FuncShift is added to the index of each function. An import that is not needed has a filler.
-	FuncShift = 5
+	// FuncShift is added to the index of each function. An import that is not needed has a filler,
+	// and the last is always one, for the engine's own use.
+	FuncShift = 19
 )
 
 // The codes that the host is called with, besides the index of an imported
-// function. For an import it answers 0, or 1 plus the place in Side.Tags of a
-// tag to throw; one place further is a tag that the module does not know.
+// function, after which come those of Side.Foreign. For these it answers 0, or 1
+// plus the place in Side.Tags of a tag to throw. One place further is a tag that
+// the module does not know, and the next is the last private exception that ended a Run.
 const (
 	// CodeRefuel asks for more fuel.
 	CodeRefuel int32 = -1
@@ -126,13 +137,14 @@ const (
 	// Run takes a stack depth to start from, a thunk and a function. It returns
 	// 0, or for an exception a number as the host gives it.
 	Run       = "run"
-	Init      = "init"   // stores the constant globals
-	Save      = "save"   // stores the mutable globals, which Run and each import's stub load
-	Grow      = "grow."  // takes pages
-	ReadTable = "read."  // takes a first slot; fills the mailbox and returns the size
-	CopySlot  = "copy."  // takes two slots
-	ClearSlot = "clear." // takes a slot
-	GrowTable = "widen." // adds a null slot
+	Init      = "init"    // stores the constant globals
+	Save      = "save"    // stores the mutable globals, which Run and each import's stub load
+	Grow      = "grow."   // takes pages
+	ReadTable = "read."   // takes a range of slots; fills the mailbox and returns the size
+	CopySlot  = "copy."   // takes two slots
+	SetSlot   = "slot."   // takes a slot, and its value from the mailbox
+	GrowTable = "widen."  // takes a number of null slots
+	SetGlobal = "global." // takes a reference from the mailbox; only for a recording
 )
 
 // Build makes the copy of s.Module, which it leaves as it is.

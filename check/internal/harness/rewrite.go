@@ -209,6 +209,8 @@ func (r *rewriter) instruction(i int, in wasm.Instr) {
 		in.A += FuncShift
 	case wasm.ImmTypeData, wasm.ImmData:
 		r.usesData = true
+	case wasm.ImmTypeTable:
+		r.noteSlot(in)
 	}
 	switch {
 	case in.Op >= wasm.ReturnCall && in.Op <= wasm.ReturnCallRef:
@@ -227,7 +229,8 @@ func (r *rewriter) instruction(i int, in wasm.Instr) {
 		r.stateAccess(in)
 	default:
 		r.emit(in)
-		if t := nanResult[in.Op]; t != 0 {
+		if t := nanResult[in.Op]; t != 0 && !r.RawNaNs {
+			r.MakesNaNs = true
 			r.canonicalize(t)
 		}
 	}
@@ -240,7 +243,6 @@ func (w *body) countTailCall() {
 
 // stateAccess copies an instruction that writes anything but memory, or that reads a table.
 func (w *body) stateAccess(in wasm.Instr) {
-	effects, flags := in.Op.Info().Effects, w.Layout.Flags
 	if in.Op == wasm.GlobalSet {
 		w.WrittenGlobals[in.Global()] = true
 		if !w.m.Globals[in.Global()].Type.IsRef() {
@@ -248,12 +250,21 @@ func (w *body) stateAccess(in wasm.Instr) {
 			return
 		}
 	}
+	if in.Op.Info().Effects&wasm.WritesTable != 0 && w.isShared(in.Table()) {
+		w.viaHelper(in.Unplaced(), (*body).writeTable)
+	} else {
+		w.flagged(in)
+	}
+}
+
+// flagged emits such an instruction, with the flags that it must raise.
+func (w *body) flagged(in wasm.Instr) {
+	effects, flags := in.Op.Info().Effects, w.Layout.Flags
 	if effects&wasm.AnyWrite != 0 {
 		w.setByte(flags+Unrestorable, 1)
 	}
 	if effects&wasm.WritesTable != 0 {
 		w.WrittenTables[in.Table()] = true
-		w.setByte(flags+TableWritten, 1)
 		w.charge(tableWriteCost)
 	}
 	if effects&wasm.TrapTableBounds == 0 {

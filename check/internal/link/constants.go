@@ -30,9 +30,9 @@ func Default(m *wasm.Module, t wasm.ValType) (wasm.ConstExpr, error) {
 		return i31, nil
 	case wasm.HeapExtern:
 		return append(i31, wasm.Instr{Op: wasm.ExternConvertAny}), nil
-	case wasm.HeapFunc:
-		m.Types = append(m.Types, wasm.Type{})
-		return trappingFunc(m, wasm.TypeIdx(len(m.Types)-1)), nil
+	case wasm.HeapFunc, wasm.HeapStruct, wasm.HeapArray:
+		m.Types = append(m.Types, plainestTypes[t.Heap()])
+		t = wasm.RefTo(wasm.DefinedHeap(wasm.TypeIdx(len(m.Types)-1)), false)
 	}
 	if index, defined := t.Heap().Defined(); defined {
 		needsValue := func(f wasm.Field) bool { return !f.Type.Defaultable() }
@@ -46,6 +46,23 @@ func Default(m *wasm.Module, t wasm.ValType) (wasm.ConstExpr, error) {
 		}
 	}
 	return nil, fmt.Errorf("a host cannot make a value of type %s", t)
+}
+
+var plainestTypes = map[wasm.HeapType]wasm.Type{
+	wasm.HeapFunc: {}, wasm.HeapStruct: {Kind: wasm.StructKind}, wasm.HeapArray: {Kind: wasm.ArrayKind, Fields: []wasm.Field{{Type: wasm.I8}}},
+}
+
+// HasDefault reports whether Default gives a value of type t.
+func HasDefault(m *wasm.Module, t wasm.ValType) bool {
+	if t.Defaultable() {
+		return true
+	}
+	scratch := &wasm.Module{}
+	if index, defined := t.Heap().Defined(); defined {
+		scratch.Types, t = []wasm.Type{m.Types[index]}, wasm.RefTo(wasm.DefinedHeap(0), false)
+	}
+	_, err := Default(scratch, t)
+	return err == nil
 }
 
 func trappingFunc(m *wasm.Module, t wasm.TypeIdx) wasm.ConstExpr {

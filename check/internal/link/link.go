@@ -51,7 +51,7 @@ type Item struct {
 	Visibility Visibility
 }
 
-// Side is a module that imports only functions, and what it shares with the other.
+// Side is a module that imports only functions and Objects, and what it shares with the other.
 type Side struct {
 	// Module keeps its indices. It has no exports and no active data.
 	Module *wasm.Module
@@ -71,6 +71,13 @@ type Side struct {
 	// Overflows is the kind of the first segment that does not fit: TrapTableBounds,
 	// TrapMemoryBounds or zero.
 	Overflows wasm.Effects
+
+	// Recorded says that the imports are as a real host gave them. The rest is set only then.
+	Recorded bool
+	// Ports gives, by kind, the item for each port of the first module, or wasm.Removed.
+	Ports   [wasm.ExternTag + 1][]uint32
+	Objects []Object
+	Foreign []Foreign
 }
 
 // Placed is data and where it goes.
@@ -86,12 +93,15 @@ type Extern struct {
 	Object uint64
 }
 
-// Close gives both modules the imports of one variant. With private set, it
-// also shares the private state that b's origins tie to a.
-func (p *Pair) Close(v Variant, private bool) (a, b *Side, err error) {
-	a, b = &Side{Module: p.a.m.Clone()}, &Side{Module: p.b.m.Clone()}
+// Close gives both modules the imports of one variant or, if it is not nil, of a
+// linking. With private set, it also shares the private state that b's origins tie to a.
+func (p *Pair) Close(v Variant, linking *Linking, private bool) (a, b *Side, err error) {
+	a, b = &Side{Module: p.a.m.Clone(), Recorded: linking != nil}, &Side{Module: p.b.m.Clone(), Recorded: linking != nil}
 	importsA, importsB := a.adopt(p.a, p.b), b.adopt(p.b, p.a)
 	host := newMocks(v, p)
+	if linking != nil {
+		host.follow(linking, p)
+	}
 	for _, side := range []struct {
 		*Side
 		face            *face
@@ -101,6 +111,11 @@ func (p *Pair) Close(v Variant, private bool) (a, b *Side, err error) {
 			return nil, nil, err
 		}
 		side.share(side.imports, side.others, side.face.exports)
+		if linking != nil {
+			if err := side.findPorts(p.a, side.imports, side.face.exports, linking); err != nil {
+				return nil, nil, err
+			}
+		}
 	}
 	host.enlarge(a, b)
 	for _, side := range []*Side{a, b} {
@@ -131,6 +146,8 @@ func (s *Side) adopt(own, other *face) []port {
 			m.Memories = append(m.Memories, other.m.Memories[from])
 		case p.kind == wasm.ExternTable && isPlain(other.m.Tables[from].Type):
 			m.Tables = append(m.Tables, other.m.Tables[from])
+		case p.kind == wasm.ExternGlobal && s.Recorded && !other.m.Globals[from].Mutable:
+			continue
 		case p.kind == wasm.ExternGlobal && isPlain(other.m.Globals[from].Type):
 			m.Globals = append(m.Globals, other.m.Globals[from])
 		default:
@@ -162,6 +179,8 @@ func (s *Side) share(imports, others, exports []port) {
 		_, shared := slices.BinarySearchFunc(others, p, byName)
 		if p.kind == wasm.ExternFunc {
 			s.ImportKeys[p.index] = fmt.Sprintf("%q %q %s", p.module, p.name, p.typ)
+		} else if p.kind == wasm.ExternGlobal && s.Recorded && !s.Module.Globals[s.Alias.Map(wasm.GlobalSpace, p.index)].Mutable {
+			continue // there may be thousands of string constants, and none can differ
 		} else if shared && (i == 0 || imports[i-1].key() != p.key()) {
 			add(p, p.importName(), Imported)
 		}

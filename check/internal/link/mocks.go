@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"wopt/check/internal/seeded"
+	"wopt/internal/format/recording"
 	"wopt/wasm"
 )
 
 // Variant picks the mock memories, tables, globals and tags.
-type Variant uint32
+type Variant uint64
 
 // The variants with a purpose. Any later one is like Aliased without the
 // aliasing, with other values.
@@ -21,6 +22,8 @@ const (
 	Aliased
 	// Unfitting moves the segments whose offsets are imported out of bounds.
 	Unfitting
+	// FirstRecorded and those after it stand for linkings.
+	FirstRecorded Variant = 1 << 32
 )
 
 const (
@@ -33,6 +36,9 @@ type mocks struct {
 	variant Variant
 	offsets map[key]bool // the imported globals that place segments
 	stack   bool         // the stack pointer is imported
+
+	linking *Linking // nil unless a real host is followed
+	given   map[key]*recording.Event
 }
 
 func newMocks(v Variant, p *Pair) *mocks {
@@ -91,11 +97,17 @@ func (h *mocks) supply(s *Side, imports []port) error {
 		if err := h.define(s, p, object); err != nil {
 			return fmt.Errorf("no mock can be made for the import %q: %w", p.importName(), err)
 		}
-		if p.kind == wasm.ExternGlobal {
+		if h.linking != nil {
+			h.give(s, p)
+		}
+		if p.kind == wasm.ExternGlobal && m.Globals[p.index].Import == nil {
 			constants[wasm.GlobalIdx(p.index)] = m.Globals[p.index].Init
 		}
 	}
 	inlineGlobals(m, constants)
+	if len(s.Objects) > 0 {
+		s.putImportsFirst()
+	}
 	m.MapIndices(s.Alias.Map)
 	return nil
 }
@@ -125,7 +137,7 @@ func (h *mocks) define(s *Side, p port, object key) (err error) {
 			g.Init = wasm.ConstExpr{Constant(g.Type, value)}
 			return nil
 		}
-		if g.Type == wasm.ExternRef && g.Mutable {
+		if g.Type == wasm.ExternRef && g.Mutable && h.linking == nil {
 			s.Externs = append(s.Externs, Extern{wasm.GlobalIdx(p.index), value.Low})
 		}
 		g.Init, err = Default(m, g.Type)
@@ -160,7 +172,7 @@ func (h *mocks) value(p port, object key, t wasm.ValType) seeded.Value {
 // enlarge grows the imported memories and tables alike on both sides: to hold
 // the segments, and beyond that unless the variant is plain.
 func (h *mocks) enlarge(a, b *Side) {
-	if h.variant == Unfitting {
+	if h.variant == Unfitting || h.linking != nil {
 		return
 	}
 	const mostRoom = 1 << 12
@@ -211,7 +223,7 @@ func isFirst(items []Item, i int) bool {
 // fill gives the imported memories contents, so that a lost zero shows.
 func (h *mocks) fill(s *Side) {
 	for i, item := range s.Memories {
-		if h.variant == Plain || item.Visibility != Imported || !isFirst(s.Memories, i) {
+		if h.variant == Plain || h.linking != nil || item.Visibility != Imported || !isFirst(s.Memories, i) {
 			continue
 		}
 		r := seeded.Rand(seeded.Mix(seeded.Hash(item.Name), uint64(h.variant)))

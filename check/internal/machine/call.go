@@ -76,8 +76,10 @@ func (m *Machine) prepare(step *Step) error {
 				return err
 			}
 		}
-		for _, write := range step.Writes {
-			memory.Write(write.Address, write.Bytes)
+		for i, write := range step.Writes {
+			if !memory.Write(write.Address, write.Bytes) && m.result.Misfit == 0 {
+				m.result.Misfit = i + 1
+			}
 		}
 	}
 	for _, set := range step.Globals {
@@ -122,6 +124,13 @@ var (
 
 // invoke calls a function of the guest.
 func (m *Machine) invoke(f wasm.FuncIdx, args []seeded.Value, depth uint32) (Outcome, error) {
+	o, err := m.invokeRaw(f, args, depth)
+	o.Values = m.canonical(o.types, o.Values)
+	return o, err
+}
+
+// invokeRaw leaves the references in the outcome as the engine numbers them.
+func (m *Machine) invokeRaw(f wasm.FuncIdx, args []seeded.Value, depth uint32) (Outcome, error) {
 	source := m.Side.Module
 	m.post(source.FuncType(f).Params, args)
 	status, failure := m.instance.Call(harness.Run, depth, m.Thunks[source.Funcs[f].Type], uint32(f)+harness.FuncShift)
@@ -136,7 +145,7 @@ func (m *Machine) invoke(f wasm.FuncIdx, args []seeded.Value, depth uint32) (Out
 		o = Outcome{End: Threw, Tag: int(status) - 1}
 		o.types = m.payload(o.Tag)
 	}
-	o.Values = m.canonical(o.types, m.collect(o.types))
+	o.Values = m.collect(o.types)
 	return o, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"wopt/check/internal/engine"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
@@ -12,6 +13,12 @@ import (
 func (m *Machine) formatValue(t wasm.ValType, v seeded.Value) string {
 	if name, ok := m.names.texts[v.Low]; ok && m.isFuncRef(t) {
 		return name
+	}
+	switch isObject := t.IsRef() && !m.isFuncRef(t); {
+	case isObject && v.Low >= engine.Strings:
+		return fmt.Sprintf("a string whose hash is %x", v.Low-engine.Strings)
+	case isObject && v.Low >= engine.HostObjects:
+		return fmt.Sprintf("the host's object %d", v.Low-engine.HostObjects)
 	}
 	return v.Format(t)
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"wopt/check/internal/harness"
 	"wopt/check/internal/seeded"
@@ -16,38 +17,53 @@ const (
 	mostEvents   = 1 << 22
 )
 
-// imported is an imported function.
+// imported is an imported function, or a kind of foreign one.
 type imported struct {
 	hash uint64
+	typ  *wasm.Type
 	wasi *wasi.Func // nil for a mock
 }
 
 func (m *Machine) findImports() {
 	source := m.Side.Module
 	for f, key := range m.Side.ImportKeys {
-		m.imports = append(m.imports, imported{hash: seeded.Hash(key)})
+		m.imports = append(m.imports, imported{hash: seeded.Hash(key), typ: source.FuncType(wasm.FuncIdx(f))})
 		if function, ok := wasi.Find(source.Funcs[f].Import, source.FuncType(wasm.FuncIdx(f))); ok {
 			m.imports[f].wasi = function
 		}
 	}
+	for i := range m.Side.Foreign {
+		m.imports = append(m.imports, imported{hash: seeded.Mix(0, uint64(i)), typ: &m.Side.Foreign[i].Type})
+	}
+}
+
+// describeCall says which of m.imports the guest calls, and with what.
+func (m *Machine) describeCall(f int32, args []seeded.Value) string {
+	callee := "another module's function"
+	if int(f) < len(m.Side.ImportKeys) {
+		from := m.Side.Module.Funcs[f].Import
+		callee = strconv.Quote(from.Module + "." + from.Name)
+	} else if m.player != nil {
+		callee = fmt.Sprintf("slot %d", m.player.slot)
+	}
+	return fmt.Sprintf("calls %s(%s)", callee, m.formatValues(m.imports[f].typ.Params, args))
 }
 
 // answer is the engine's Host.
 func (m *Machine) answer(code int32) (int32, error) {
 	switch {
-	case code == harness.CodeRefuel:
-		return m.refuel()
 	case code <= harness.CodeEnter:
 		m.entered(wasm.FuncIdx(harness.CodeEnter - code))
 		return 0, nil
+	case m.player != nil:
+		return m.player.answer(code)
+	case code == harness.CodeRefuel:
+		return m.refuel()
 	}
-	f, t := wasm.FuncIdx(code), m.Side.Module.FuncType(wasm.FuncIdx(code))
+	f, t := code, m.imports[code].typ
 	args := m.canonical(t.Params, m.collect(t.Params))
 	m.result.HostCalls++
-	err := m.observe(hashValues(m.imports[f].hash, args), func() string {
-		from := m.Side.Module.Funcs[f].Import
-		return fmt.Sprintf("calls %q(%s)", from.Module+"."+from.Name, m.formatValues(t.Params, args))
-	})
+	err := m.observe(hashValues(m.imports[f].hash, args), func() string { return m.describeCall(f, args) })
 	if err != nil {
 		return 0, err
 	}

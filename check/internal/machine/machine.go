@@ -18,8 +18,10 @@ var little = binary.LittleEndian
 
 // Config holds what a machine needs besides its program.
 type Config struct {
-	Second     bool // it runs the second module
-	Exceptions bool
+	Second       bool // it runs the second module
+	Exceptions   bool
+	Nests        bool   // the engine can answer only the latest call to the host
+	CrossingCost uint64 // of a recorded crossing, in fuel
 	// Constants are numbers from the code, for the mock host to answer with.
 	Constants []uint64
 }
@@ -27,6 +29,9 @@ type Config struct {
 // Machine runs one side. It is not safe for concurrent use.
 type Machine struct {
 	*harness.Program
+	// Sequel is the recorded call that follows the state of the last Reset, if a step can make it.
+	Sequel *Step
+
 	config   Config
 	ctx      context.Context
 	compiled engine.Program
@@ -50,6 +55,8 @@ type Machine struct {
 	depth      int    // of calls back into the guest
 	stoppedAt  string // describes the event that Limits.Events named
 
+	player  *Player // while one answers the imports
+	scratch []byte
 	onEnter func(f wasm.FuncIdx, args []seeded.Value) bool
 }
 
@@ -66,6 +73,8 @@ type snapshot struct {
 type Boot struct {
 	Host   Mood
 	Limits Limits
+	// From, unless it is zero, is a recorded state to go on to.
+	From Moment
 }
 
 // New returns a machine with no instance yet. It takes over compiled.
@@ -88,6 +97,19 @@ func (m *Machine) TakeCost() (guest, host uint64) {
 	return guest, host
 }
 
+// Release drops the instance, until the next Reset.
+func (m *Machine) Release() {
+	m.booted = nil
+	m.compiled.Release()
+}
+
+// Windows returns what an engine should have at hand whenever the guest has run.
+func Windows(p *harness.Program) []engine.Window {
+	const dirtyBytes, values = 1024, 16
+	l := &p.Layout
+	return []engine.Window{{Length: min(l.Flags, dirtyBytes)}, {Address: l.Flags, Length: l.Mailbox - l.Flags + values*harness.SlotSize}}
+}
+
 // Close frees the engine.
 func (m *Machine) Close() { m.compiled.Close() }
 
@@ -98,7 +120,9 @@ func (m *Machine) Reset(world *wasi.World, boot Boot) (Result, error) {
 		m.process = world.Start(m.wasiMemory())
 		return s.result, nil
 	}
-	m.booted = nil
+	if boot.From.Instance != nil {
+		return m.resetTo(world, boot, nil)
+	}
 	if err := m.instantiate(world); err != nil {
 		return Result{}, err
 	}
@@ -111,7 +135,12 @@ func (m *Machine) Reset(world *wasi.World, boot Boot) (Result, error) {
 }
 
 func (m *Machine) instantiate(world *wasi.World) (err error) {
-	if m.instance, err = m.compiled.Instantiate(m.answer); err != nil {
+	var objects []engine.Reference
+	for _, o := range m.Side.Objects {
+		objects = append(objects, reference(o.Value))
+	}
+	m.booted = nil
+	if m.instance, err = m.compiled.Instantiate(m.answer, objects); err != nil {
 		return err
 	}
 	m.memories, m.unsound = m.memories[:0], false

@@ -142,10 +142,10 @@ func (m *Machine) entered(f wasm.FuncIdx) {
 }
 
 // Capture returns the set-up that leads from the state after instantiation to
-// the present one. It fails if that takes more than mostChunks. Chunks come from
-// and go to cache, by their hash.
+// the present one, but for what a recorded host has done to tables. It fails if
+// that takes more than mostChunks. Chunks come from and go to cache, by their hash.
 func (m *Machine) Capture(mostChunks int, cache map[uint64][]byte) (step Step, ok bool) {
-	if m.booted == nil || len(m.memories) > 1 || !m.restorable() {
+	if m.booted == nil || len(m.memories) > 1 || m.player == nil && !m.restorable() {
 		return step, false
 	}
 	if memory := m.memories[0]; len(m.Side.Memories) > 0 {

@@ -112,6 +112,7 @@ type Result struct {
 	State     uint64 // a hash of the state after the call
 	Fuel      uint64 // used
 	TailCalls uint32
+	Misfit    int    // the first of the step's writes that did not fit, from one
 	Output    []byte // the start of what the run has printed
 }
 

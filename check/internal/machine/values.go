@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 
+	"wopt/check/internal/engine"
 	"wopt/check/internal/harness"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
@@ -21,23 +22,34 @@ func readSlot(b []byte, t wasm.ValType) seeded.Value {
 	return seeded.Value{Low: little.Uint64(b), High: little.Uint64(b[8:])}.Fit(t)
 }
 
-// post puts values in the mailbox. The number of a function reference picks an export.
+// post puts values in the mailbox. The number of a function reference picks an
+// export, unless a Player gives it.
 func (m *Machine) post(types []wasm.ValType, values []seeded.Value) {
-	slots := make([]byte, 0, len(types)*harness.SlotSize)
+	slots := m.scratch[:0]
 	for i, t := range types {
 		var v seeded.Value
 		if i < len(values) {
 			v = values[i]
 		}
-		if exports := m.Side.Funcs; m.isFuncRef(t) && v.Low != 0 && len(exports) > 0 {
-			v.Low = uint64(exports[(v.Low-1)%uint64(len(exports))].Index) + harness.FuncShift + 1
-		} else if m.isFuncRef(t) {
-			v.Low = 0
+		if m.isFuncRef(t) && m.player == nil {
+			v.Low = m.exportID(v.Low)
 		}
 		slots = appendSlot(slots, v)
 	}
-	m.instance.Write(0, m.Layout.Mailbox, slots)
+	if m.scratch = slots; len(slots) > 0 {
+		m.instance.Write(0, m.Layout.Mailbox, slots)
+	}
 }
+
+func (m *Machine) exportID(number uint64) uint64 {
+	if exports := m.Side.Funcs; number != 0 && len(exports) > 0 {
+		return funcID(wasm.FuncIdx(exports[(number-1)%uint64(len(exports))].Index))
+	}
+	return 0
+}
+
+// funcID returns the engine's id for a function of the guest.
+func funcID(f wasm.FuncIdx) uint64 { return uint64(f) + harness.FuncShift + 1 }
 
 // collect takes values from the mailbox.
 func (m *Machine) collect(types []wasm.ValType) []seeded.Value {
@@ -70,7 +82,9 @@ func (m *Machine) canonical(types []wasm.ValType, values []seeded.Value) []seede
 }
 
 // noteObject notes that the engine has numbered one of the guest's objects, which it cannot undo.
-func (m *Machine) noteObject(id uint64) { m.unsound = m.unsound || id >= 1<<32 }
+func (m *Machine) noteObject(id uint64) { m.unsound = m.unsound || isGuestObject(id) }
+
+func isGuestObject(id uint64) bool { return id >= engine.GuestObjects && id < engine.HostObjects }
 
 // funcNames names functions by how the host first met them, which is the same on both sides.
 type funcNames struct {
