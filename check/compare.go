@@ -49,7 +49,10 @@ func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report,
 	o.Optimized = o.Optimized || o.Effort == Deep
 	s := newSession(ctx, a, b, featuresA|featuresB, o)
 	defer s.close()
-	err = s.run()
+	if err = s.run(); errors.Is(err, errNeedsNode) {
+		o.Engine = Node
+		return CompareModules(ctx, a, b, o)
+	}
 	if cannot, ok := errors.AsType[cannotRun](err); ok && ctx.Err() == nil {
 		s.report.Verdict, s.report.Reason = NotChecked, cannot.Error()
 		return s.report, nil
@@ -66,6 +69,9 @@ type cannotRun struct{ error }
 
 // errFound ends a session whose report holds a difference.
 var errFound = errors.New("found a difference")
+
+// errNeedsNode ends a session that may pick its engine, and has found that wazero will not do.
+var errNeedsNode = errors.New("the replay needs Node")
 
 func (s *session) run() (err error) {
 	pair, mismatch := link.Match(s.a, s.b, !s.Optimized)

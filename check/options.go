@@ -80,7 +80,7 @@ const (
 	// Node uses the node program on PATH, which also runs GC, 64-bit memories,
 	// multiple memories and relaxed SIMD.
 	Node
-	// Auto is Wazero or, for modules that only Node can run, Node if it is on PATH.
+	// Auto is Wazero or, for modules and recordings that only Node can run, Node if it is on PATH.
 	Auto
 )
 

@@ -36,7 +36,10 @@ func Profile(ctx context.Context, module []byte, o Options) (file []byte, warnin
 	p := &profiler{session: newSession(ctx, m, m, features, o)}
 	p.profiles = true
 	defer p.close()
-	if err := cmp.Or(p.runAll(), ctx.Err()); err != nil {
+	if err := cmp.Or(p.runAll(), ctx.Err()); errors.Is(err, errNeedsNode) {
+		o.Engine = Node
+		return Profile(ctx, module, o)
+	} else if err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), err)
 	}
 	stored := profiledata.New(module)

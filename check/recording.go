@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -94,17 +95,22 @@ func wasOrWere(n int, noun string) string {
 	return count(n, noun) + " were"
 }
 
-// eachTake visits the instances of all recordings.
+// eachTake visits the instances of all recordings, with those together that can share compiled code.
 func (s *session) eachTake(visit func(*take) error) error {
+	var takes []*take
 	for i, r := range s.Recordings {
 		for k := range r.file.Instances {
 			t, err := s.take(Recorded{Recording: i + 1, Instance: k + 1})
-			if err == nil {
-				err = visit(t)
-			}
 			if err != nil {
 				return err
 			}
+			takes = append(takes, t)
+		}
+	}
+	slices.SortStableFunc(takes, func(a, b *take) int { return cmp.Compare(a.variant, b.variant) })
+	for _, t := range takes {
+		if err := visit(t); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -40,11 +40,13 @@ func (c Coverage) share() string {
 	return strconv.FormatFloat(math.Floor(10*c.Percent())/10, 'f', -1, 64) + "%"
 }
 
-// Advice says how to reach more of the code, if little was reached. Otherwise it is empty.
-func (r *Report) Advice() string {
+// advice says how to reach more of the code, if little was reached. Otherwise it is empty.
+func (r *Report) advice() string {
 	switch {
 	case r.Verdict == NotChecked || r.Verdict == Different || r.Reached.Percent() >= lowCoverage:
 		return ""
+	case r.Replayed != nil && r.Effort == Deep:
+		return "most of the code never ran: record a workload that uses more of it"
 	case r.Replayed != nil:
 		return "most of the code never ran: record a workload that uses more of it, or optimize with --check=deep"
 	case r.Commands > 0 || r.Calls == 0:
@@ -80,7 +82,7 @@ func (r *Report) String() string {
 	if len(lines) > 1 {
 		lines = []string{lines[0], strings.Join(lines[1:], "; ")}
 	}
-	if advice := r.Advice(); advice != "" {
+	if advice := r.advice(); advice != "" {
 		lines = slices.Insert(lines, 1, advice)
 	}
 	if r.Changed != nil {

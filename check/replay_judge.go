@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 
+	"wopt/check/internal/engine"
 	"wopt/check/internal/machine"
 )
 
@@ -57,6 +58,9 @@ func (s *session) replayQuickly(t *take, key rigKey) (*replay, error) {
 	if err == nil && mayCompile && !key.compiled && (r.stop == cutOff || r.stop == exhausted) {
 		return s.replayOn(t, key.inCompiler(), nil)
 	}
+	if err == nil && r.stop == exhausted && !key.compiled && s.Engine == Wazero && s.picksEngine && engine.HasNode() {
+		return nil, errNeedsNode
+	}
 	return r, err
 }
 
@@ -86,7 +90,8 @@ func (r *replay) collect() {
 
 // confirmReplay plays as far as a difference in the interpreter. It returns the replay to believe.
 func (s *session) confirmReplay(found *replay) (*replay, error) {
-	if found.fuel+found.players[sideB].Fuel > confirmFuel {
+	// The recording already vouches for the first module's run, so this is worth less of a wait.
+	if found.fuel+found.players[sideB].Fuel > confirmFuel/10 {
 		s.note(unconfirmed)
 		return found, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"wopt/internal/format/jsonfile"
 	"wopt/wasm"
 )
 
@@ -113,7 +114,7 @@ func (b *Bytes) UnmarshalText(text []byte) (err error) {
 // Encode returns the scenario as a file's contents.
 func (s *Scenario) Encode() []byte {
 	data, _ := json.MarshalIndent(s, "", "  ") // no field can fail to marshal
-	return append(data, '\n')
+	return append(jsonfile.Escape(data), '\n')
 }
 
 // String returns the call on one line, without its set-up.

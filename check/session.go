@@ -43,6 +43,8 @@ type session struct {
 	active     *rig     // no other has instances
 	firstBlock []uint32 // of the second module, which is the same in every variant
 
+	picksEngine bool // it was given Auto
+
 	variants map[string]link.Variant // of the recorded instances, by what their imports were
 	linkings map[link.Variant]*link.Linking
 	starts   []start
@@ -75,9 +77,10 @@ type rig struct {
 }
 
 func newSession(ctx context.Context, a, b *wasm.Module, features wasm.Features, o Options) *session {
+	picksEngine := o.Engine == Auto
 	o.Engine = o.Engine.resolve(a, features, len(o.Recordings) > 0)
 	s := &session{
-		variants: map[string]link.Variant{}, linkings: map[link.Variant]*link.Linking{},
+		picksEngine: picksEngine, variants: map[string]link.Variant{}, linkings: map[link.Variant]*link.Linking{},
 		Options: o, ctx: ctx, a: a, b: b, features: features, code: uint64(max(a.CodeSize(), b.CodeSize())),
 		programs: map[link.Variant]*[2]*harness.Program{}, rigs: map[rigKey]*rig{},
 		report: &Report{Version: ReportVersion, Effort: o.Effort, Engine: o.Engine, Seed: o.Seed},
@@ -255,7 +258,9 @@ func (s *session) compile(p *harness.Program, compiled bool) (engine.Program, er
 	if s.Engine == Node {
 		return engine.CompileNode(s.ctx, p.Copy, machine.Windows(p))
 	}
-	return engine.CompileWazero(s.ctx, p.Copy, !compiled)
+	// Calls between functions that were compiled apart are slower, which a long WASI run would feel.
+	lazy := !compiled || s.Effort == Quick || p.Side.Recorded && s.Effort != Deep
+	return engine.CompileWazero(s.ctx, p.Copy, !compiled, lazy)
 }
 
 func (s *session) progress(stage string, done, total int) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"al.essio.dev/pkg/shellescape"
@@ -17,29 +18,21 @@ import (
 )
 
 const checkHelp = `wopt check runs two modules on the same inputs, and compares results, traps,
-output, host calls and visible state. It needs no host: imports are mocked.
+output, host calls and visible state. It replays recordings of A's real host, which
+'wopt record' makes, and also calls the modules with mocked imports.
 
 Usage:
   wopt check [flags] A B [-- program arguments]
 
 Examples:
   wopt check app.wasm app.opt.wasm
+  wopt check app.wasm app.opt.wasm --recording app.recording --min-coverage 20
   wopt check a.wasm b.wasm --stdin input.json -- --pretty
   wopt check a.wasm b.wasm --scenario calls.json --max-brotli 200kB --markdown
 
 Exit codes: 0 no difference found, 1 the modules differ, 2 bad usage or input,
-3 no run was conclusive, 4 over a budget.
+3 inconclusive or under --min-coverage, 4 over a budget.
 `
-
-// format is the form of a report on stdout.
-type format int
-
-const (
-	formatText format = iota
-	formatJSON
-	formatMarkdown
-	formatHTML
-)
 
 // checkJob is what a command line of wopt check asks for.
 type checkJob struct {
@@ -54,11 +47,7 @@ func (j *checkJob) flags() flags.Set {
 		{Title: "What to run", Flags: append(j.comparison.flags(),
 			flags.Flag{Names: "--quick", Help: "do only as much as the check after optimizing", Set: flags.To(&j.options.Effort, check.Quick)})},
 		j.budget.flags("B"),
-		{Title: "Report", Flags: []flags.Flag{
-			{Names: "--json", Help: "print it as JSON", Set: flags.To(&j.format, formatJSON)},
-			{Names: "--markdown", Help: "print it as Markdown, for a pull request", Set: flags.To(&j.format, formatMarkdown)},
-			{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)},
-		}},
+		{Title: "Report", Flags: append(j.format.flags(), flags.Flag{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)})},
 	}
 }
 
@@ -113,48 +102,38 @@ func (s *session) runCheck(j *checkJob, a, b *file) error {
 	if err := s.saveScenario(&j.comparison, found); err != nil {
 		return err
 	}
-	switch found.Verdict {
-	case check.Different:
+	switch {
+	case found.Verdict == check.Different:
 		return fail(exitDiffer, "")
-	case check.NoDifference:
+	case found.Verdict == check.NoDifference && j.shortfall(found.Report) == "":
 		return overBudget(label(b.path), tallies)
 	}
 	return cmp.Or(overBudget(label(b.path), tallies), fail(exitInconclusive, ""))
 }
 
 func (s *session) printFinding(j *checkJob, found finding, tallies []tally, repeat string) {
-	var lines []string
+	g := gates{Budgets: tallies, Shortfall: j.shortfall(found.Report)}
+	lines := g.lines()
 	if repeat != "" {
-		lines = append(lines, "to repeat it: "+repeat)
-	}
-	for _, t := range tallies {
-		lines = append(lines, t.String())
+		lines = slices.Insert(lines, 0, "to repeat it: "+repeat)
 	}
 	s.progress.clear()
 	switch j.format {
 	case formatJSON:
 		s.printf("%s", asJSON(struct {
 			*check.Report
-			Command string  `json:"command,omitempty"`
-			Budgets []tally `json:"budgets,omitempty"`
-		}{found.Report, repeat, tallies}))
+			Command string `json:"command,omitempty"`
+			gates
+		}{found.Report, repeat, g}))
 	case formatMarkdown:
-		s.printf("%s", found.Markdown())
-		for _, line := range lines {
-			s.printf("    %s\n", display.Text(line))
-		}
+		heading, body := splitMarkdown(found.Report)
+		s.printf("%s%s\n\n%s%s", heading, g.broken(), body, indented(lines))
 	default:
 		s.printf("%s\n", display.Lines(found.String()))
 		for _, line := range lines {
 			s.printf("%s\n", display.Text(line))
 		}
 	}
-}
-
-// asJSON returns a report as a file's contents.
-func asJSON(report any) []byte {
-	data, _ := json.MarshalIndent(report, "", "  ") // no field of a report can fail to marshal
-	return append(data, '\n')
 }
 
 // maxInlineScenario bounds the scenario that a printed command holds.
@@ -173,6 +152,8 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 		}
 	}
 	switch inline, _ := json.Marshal(found.Difference.Repeat); {
+	case found.Difference.Repeat != nil && len(found.Difference.Repeat.Runs) == 0 && len(j.recordings) > 0:
+		add(true, "--calls=0")
 	case found.Difference.Repeat != nil && j.saveTo != "":
 		add(true, "--calls=0", "--scenario", j.saveTo)
 	case found.Difference.Repeat != nil && j.scenarioFlag == "" && len(inline) <= maxInlineScenario:
@@ -181,9 +162,12 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 		add(j.scenarioFlag != "", "--scenario", j.scenarioFlag)
 		add(o.Calls != 0, "--calls="+strconv.Itoa(max(o.Calls, 0)))
 	}
+	for _, path := range j.recordings {
+		add(true, "--recording", path)
+	}
 	add(o.Seed != 0, fmt.Sprint("--seed=", o.Seed))
 	add(o.Effort == check.Quick, "--quick")
-	add(o.Engine != check.Wazero, "--engine="+o.Engine.String())
+	add(j.picksEngine && o.Engine != check.Wazero, "--engine="+o.Engine.String())
 	add(o.Fuel != 0, fmt.Sprint("--fuel=", o.Fuel))
 	add(len(a.modules) > 1, "--module="+strconv.Itoa(found.module))
 	add(j.stdin != "", "--stdin", j.stdin)

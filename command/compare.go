@@ -12,6 +12,7 @@ import (
 	"wopt/check"
 	"wopt/command/internal/atomicfile"
 	"wopt/command/internal/flags"
+	"wopt/internal/format/input"
 )
 
 // comparison holds the flags that say what a check runs.
@@ -110,6 +111,25 @@ func (s *session) openRecording(path string) (*check.Recording, error) {
 	}
 	s.opened = append(s.opened, file)
 	return check.OpenRecording(path, file, info.Size())
+}
+
+// recordingsFit refuses a recording of another module before any work is done.
+func (c *comparison) recordingsFit(data []byte) error {
+	if len(c.recordings) == 0 {
+		return nil
+	}
+	// The optimizer says better what is wrong with a file that has no modules to give.
+	binary, _ := input.Binary(data)
+	modules, _, _ := input.Modules(binary)
+	if c.module >= len(modules) || len(modules) > 1 && !c.picksModule {
+		return nil
+	}
+	for _, r := range c.options.Recordings {
+		if err := r.Fits(modules[c.module]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *comparison) scenarioIsInline() bool { return strings.HasPrefix(c.scenarioFlag, "{") }

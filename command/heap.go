@@ -6,8 +6,8 @@ import (
 )
 
 // keepHeapSmall lets the heap grow only a little between collections, while an
-// input of the given size is optimized. That saves much memory, and costs little
-// time, since the optimizer's heap has few pointers. That of DWARF has many.
+// input of the given size is optimized and checked. That saves much memory, and
+// costs little time, since the heap has few pointers. That of DWARF has many.
 func (s *session) keepHeapSmall(inputSize int, withDWARF bool) (restore func()) {
 	if !s.ownsProcess || s.Getenv("GOGC") != "" {
 		return func() {}

@@ -18,6 +18,7 @@ output side by side to check that they behave the same.
 Usage:
   wopt [flags] FILE              optimize; FILE is binary or text, and - is stdin
   wopt check [flags] A B         compare what two modules do
+  wopt record FILE -- COMMAND    record the real host, for --recording
   wopt profile [flags] FILE      count what runs, for --profile
   wopt size [flags] A [B]        show where the bytes are, or what changed
   wopt symbolize FILE [TRACE]    give a stack trace its functions, files and lines
@@ -32,8 +33,8 @@ Examples:
 Under the name wasm-opt, wopt follows that tool's conventions.
 WOPT_FLAGS holds flags to add to every run that optimizes.
 
-Exit codes: 0 done, 1 the modules differ, 2 bad usage or input, 3 nothing could
-be checked, 4 over a budget or a limit, 5 a fault in wopt.
+Exit codes: 0 done, 1 the modules differ, 2 bad usage or input, 3 too little
+was checked, 4 over a budget or a limit, 5 a fault in wopt.
 `
 
 func (s *session) printHelp(intro string, set flags.Set) error {

@@ -97,6 +97,8 @@ func (s *session) settle(j *job, files []string) error {
 		return errors.New("--no-inline needs a value: --no-inline=FUNCS")
 	case j.check.off && j.check.required:
 		return errors.New("--require-check does not go with --no-check")
+	case j.check.off && j.check.leastCoverage > 0:
+		return errors.New("--min-coverage does not go with --no-check")
 	case j.dwarfOut != "" && j.text:
 		return errors.New("DWARF holds byte offsets, so --separate-dwarf does not go with -S")
 	case j.dwarfURL != "" && j.dwarfOut == "":
@@ -111,11 +113,19 @@ func (s *session) settle(j *job, files []string) error {
 		[]role{
 			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
 			{"DWARF file", j.dwarfOut}, {"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
+			{"report", j.reportPath()},
 		})
 }
 
 func (j *job) functionMapPath() string {
 	if j.printFunctionMap && j.symbolMap != standardStream {
+		return standardStream
+	}
+	return ""
+}
+
+func (j *job) reportPath() string {
+	if j.format != formatText {
 		return standardStream
 	}
 	return ""
@@ -155,13 +165,21 @@ func (s *session) run(j *job) error {
 	if err := s.prepare(&j.check.comparison); err != nil {
 		return err
 	}
+	if err := j.check.recordingsFit(data); err != nil {
+		return inFile(j.input, err)
+	}
 	out, err := s.produce(j, data)
 	if err != nil {
+		if out != nil {
+			s.printJobReport(j.format, newJobReport(j, out))
+		}
 		return j.locate(err)
 	}
-	if report := out.found.Report; j.check.required && report != nil && report.Verdict != check.NoDifference {
-		return inFile(j.input, fail(exitInconclusive, "%s\nNothing was written, because of --require-check", report))
-	}
+	return s.deliver(j, out)
+}
+
+// deliver writes what a job has made, if the check has shown as much as was asked for.
+func (s *session) deliver(j *job, out *outcome) (err error) {
 	if j.emitModuleName && !j.options.KeepNames && input.IsCore(out.Output) {
 		out.Output = withModuleName(out.Output, out.Modules[0].Module.Name)
 	}
@@ -169,9 +187,13 @@ func (s *session) run(j *job) error {
 	for _, m := range out.Modules {
 		features |= m.Features
 	}
-	tallies, err := s.tally(&j.budget, out.Output, features, len(out.input))
-	if err != nil {
+	report := newJobReport(j, out)
+	if report.Budgets, err = s.tally(&j.budget, out.Output, features, len(out.input)); err != nil {
 		return err
+	}
+	if err := j.check.demand(report.Check); err != nil {
+		s.printJobReport(j.format, report)
+		return inFile(j.input, err)
 	}
 	files, err := j.files(out.Result)
 	if err != nil {
@@ -180,8 +202,10 @@ func (s *session) run(j *job) error {
 	if err := s.write(files...); err != nil {
 		return err
 	}
-	s.summarize(j, out)
-	return overBudget("the output", tallies)
+	report.Written = j.output != ""
+	s.summarize(j, out, report)
+	s.printJobReport(j.format, report)
+	return overBudget("the output", report.Budgets)
 }
 
 // locate says which file or flag an error of the optimizer is about.

@@ -27,6 +27,7 @@ type job struct {
 	profile       string
 	symbolMap     string
 	debugFiles
+	format                 format
 	stats, quiet           bool
 	help, version          bool
 	cpuProfile, memProfile string
@@ -62,6 +63,7 @@ func (j *job) flags() flags.Set {
 			{Names: "-osu --output-source-map-url", Value: "URL", Help: "where the output says that its map is", Set: flags.String(&o.SourceMapURL)},
 			{Names: "-q --quiet", Help: "print no summary and no progress", Set: flags.To(&j.quiet, true)},
 		}},
+		{Title: "A report on stdout, with sizes, the check and budgets", Flags: j.format.flags()},
 		j.check.flags(),
 		j.budget.flags("the output"),
 		{Title: "Passes", Flags: []flags.Flag{

@@ -14,15 +14,16 @@ import (
 	"wopt/wasm"
 )
 
-const profileHelp = `wopt profile runs a WASI command or a scenario, and saves how often each function
-and block ran. With --profile=FILE, wopt then makes the hot code fast and the
-rest small. The host is that of 'wopt check': what the program prints is dropped.
+const profileHelp = `wopt profile runs a recording, a WASI command or a scenario, and saves how often
+each function and block ran. With --profile=FILE, wopt then makes the hot code fast
+and the rest small. The host is that of 'wopt check': what is printed is dropped.
 
 Usage:
   wopt profile [flags] FILE [-- program arguments]
 
 Examples:
   wopt profile app.wasm --stdin typical.json -- --pretty    write app.profile.json
+  wopt profile lib.wasm --recording lib.recording           replay a real host
   wopt profile lib.wasm --scenario calls.json -o lib.json
   wopt app.wasm -Os --profile app.profile.json              use the counts
 `

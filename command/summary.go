@@ -11,12 +11,10 @@ import (
 	"wopt"
 	"wopt/check"
 	"wopt/internal/display"
-	"wopt/internal/format/section"
-	"wopt/wasm"
 )
 
 // summarize tells the user what a job did.
-func (s *session) summarize(j *job, out *outcome) {
+func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	for _, note := range out.Notes {
 		s.warn("%s", display.Text(note))
 	}
@@ -29,29 +27,27 @@ func (s *session) summarize(j *job, out *outcome) {
 	if j.stats {
 		s.printStats(out.Result)
 	}
+	switch found := r.Check; {
+	case found == nil || !j.quiet:
+	case found.Verdict == check.NotChecked:
+		s.warn("no check ran: %s", found.Reason)
+	case found.Replayed != nil && found.Replayed.Unfinished > 0:
+		s.warn("the check was inconclusive: %s", found.Reason)
+	}
 	if j.quiet || j.output == "" {
 		return
-	}
-	var codeBefore, codeAfter int
-	for _, m := range out.Modules {
-		codeBefore += section.Size(m.Input, wasm.CodeSection)
-		codeAfter += section.Size(m.Output, wasm.CodeSection)
-	}
-	how := j.options.Level.String()
-	if len(j.options.Passes) > 0 {
-		how = "--passes"
 	}
 	output := j.output
 	if output == standardStream {
 		output = "stdout"
 	}
-	s.say("%s -> %s (%s, %s)", label(j.input), output, how, seconds(out.optimizeTime))
-	s.say("  size   %s", change(len(out.input), len(out.Output)))
-	s.say("  code   %s", change(codeBefore, codeAfter))
+	s.say("%s -> %s (%s, %s)", label(j.input), output, r.Level, seconds(out.optimizeTime))
+	s.say("  size   %s", change(r.Size))
+	s.say("  code   %s", change(r.Code))
 	s.say("  check  %s", strings.Join(checkLines(out), "\n         "))
 }
 
-// checkLines returns the verdict, then what it rests on, one clause a line.
+// checkLines returns the verdict, then what it rests on.
 func checkLines(out *outcome) []string {
 	report := out.found.Report
 	if report == nil {
@@ -61,19 +57,18 @@ func checkLines(out *outcome) []string {
 	if report.Verdict == check.NotChecked {
 		return lines
 	}
-	lines = append(strings.Split(lines[0], "; "), lines[1:]...)
 	if report.Verdict == check.Inconclusive {
-		lines[0] = "not checked to the end: " + report.Reason
-		if report.Effort == check.Quick {
-			lines = append(lines, "no difference up to there; --check=standard runs for longer")
+		lines[0] = "not checked to the end" + strings.TrimPrefix(lines[0], report.Verdict.String())
+		if report.Effort == check.Quick && report.Replayed == nil {
+			lines = slices.Insert(lines, 1, "no difference up to there; --check=standard runs for longer")
 		}
 	}
 	lines[0] += fmt.Sprintf(" (%v, %s)", report.Effort, seconds(out.checkTime))
 	return lines
 }
 
-func change(before, after int) string {
-	return display.Number(before) + " -> " + display.Count(after, "byte") + " (" + display.Change(before, after) + ")"
+func change(s sizePair) string {
+	return display.Number(s.Before) + " -> " + display.Count(s.After, "byte") + " (" + display.Change(s.Before, s.After) + ")"
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }

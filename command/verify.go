@@ -36,11 +36,24 @@ func (c *checking) setEffort(name string) error {
 	return flags.Text(&c.options.Effort)(name)
 }
 
+// demand returns the error for a report, which may be nil, that shows less than the flags ask for.
+func (c *checking) demand(r *check.Report) error {
+	switch {
+	case r == nil:
+	case c.required && r.Verdict != check.NoDifference:
+		return fail(exitInconclusive, "%s\nNothing was written, because of --require-check", r)
+	case c.shortfall(r) != "":
+		return fail(exitInconclusive, "%s\nNothing was written: %s", r, c.shortfall(r))
+	}
+	return nil
+}
+
 // outcome is one try at a job.
 type outcome struct {
 	*wopt.Result
 	input                   []byte  // in the binary format
 	found                   finding // its report is nil if the check is off
+	skip                    string  // what avoids the difference that was found
 	optimizeTime, checkTime time.Duration
 }
 
@@ -54,12 +67,16 @@ const (
 )
 
 // produce optimizes data and checks the result. Where either fails, it finds the pass at fault.
+// With a difference, it returns the outcome beside the error.
 func (s *session) produce(j *job, data []byte) (*outcome, error) {
 	for tries := 1; ; tries++ {
 		out, err := s.try(j, data)
 		fault, isFault := errors.AsType[*wopt.Fault](err)
-		if !isFault && (err != nil || !out.differs()) {
-			return out, err
+		if err != nil && !isFault {
+			return nil, err
+		}
+		if !isFault && !out.differs() {
+			return out, nil
 		}
 		if !isFault {
 			err = fail(exitDiffer, "the output would not behave as the input does: %s", out.found.Difference)
@@ -69,7 +86,7 @@ func (s *session) produce(j *job, data []byte) (*outcome, error) {
 			return nil, searchErr
 		}
 		if !j.check.keepGoing || j.options.Level == wopt.O0 && len(j.options.Passes) == 0 {
-			return nil, s.giveUp(j, out, err, skip)
+			return out, s.giveUp(j, out, err, skip)
 		}
 		s.warn("%v\nwent on with %s", err, j.avoid(skip, tries))
 	}
@@ -78,6 +95,9 @@ func (s *session) produce(j *job, data []byte) (*outcome, error) {
 func (s *session) giveUp(j *job, out *outcome, err error, skip bisect.Skip) error {
 	if out != nil {
 		err = errors.Join(err, s.saveScenario(&j.check.comparison, out.found))
+	}
+	if out != nil && skip.Pass != "" {
+		out.skip = skip.String()
 	}
 	advice := "No single pass is at fault."
 	if skip.Pass != "" {
@@ -103,9 +123,8 @@ func (j *job) avoid(skip bisect.Skip, tries int) string {
 
 func (s *session) try(j *job, data []byte) (*outcome, error) {
 	start := time.Now()
-	restore := s.keepHeapSmall(len(data), j.readsDWARF(data))
+	defer s.keepHeapSmall(len(data), j.readsDWARF(data))()
 	result, err := wopt.Optimize(s.ctx, data, j.options)
-	restore()
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +138,7 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 	start = time.Now()
 	compare := func(i int) (*check.Report, error) { return s.compare(result.Modules[i], j.check.options) }
 	out.found, err = j.check.compareEach(len(result.Modules), compare)
-	if err == nil && j.check.required && out.found.Verdict == check.Inconclusive && out.found.Effort == check.Quick {
+	if err == nil && j.check.required && out.found.Verdict == check.Inconclusive && out.found.Effort == check.Quick && out.found.Replayed == nil {
 		j.check.options.Effort = check.Standard
 		out.found, err = j.check.compareEach(len(result.Modules), compare)
 	}

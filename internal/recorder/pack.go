@@ -87,16 +87,31 @@ func (m *Module) Pack(ctx context.Context, out io.Writer, folder string) (Summar
 	if err != nil {
 		return Summary{}, err
 	}
-	var sum Summary
-	w := recording.NewWriter(out, m.identity)
+	// All instances get one list of signatures, so that a replay can compile once for them all.
+	var packers []*packer
+	var signatures []signature
 	for _, entry := range entries {
-		p := &packer{ctx: ctx, source: m.source, out: w, Summary: &sum}
-		if err := p.pack(filepath.Join(journals(folder), entry.Name())); err != nil {
-			return sum, err
+		info, err := entry.Info()
+		if err != nil {
+			return Summary{}, err
+		}
+		p := &packer{ctx: ctx, source: m.source, path: filepath.Join(journals(folder), entry.Name()), size: info.Size(), signatures: signatures}
+		if err := p.read(p.survey); err != nil {
+			return Summary{}, err
+		}
+		if signatures = p.signatures; p.linked {
+			packers = append(packers, p)
 		}
 	}
-	if sum.Instances == 0 {
-		return sum, ErrNeverRan
+	if len(packers) == 0 {
+		return Summary{}, ErrNeverRan
+	}
+	sum, w := Summary{Instances: len(packers)}, recording.NewWriter(out, m.identity)
+	for _, p := range packers {
+		p.Summary, p.out, p.signatures = &sum, w, signatures
+		if err := p.pack(); err != nil {
+			return sum, err
+		}
 	}
 	return sum, w.Close()
 }
@@ -107,6 +122,8 @@ type packer struct {
 	ctx    context.Context
 	source *wasm.Module
 	out    *recording.Writer
+	path   string
+	size   int64 // a process that outlives the command may still be adding to the journal
 
 	linked     bool
 	answered   []uint64 // a bit for each call to the host
@@ -121,27 +138,24 @@ type packer struct {
 // signature is a table and a type with which the module called a foreign function in it.
 type signature struct{ table, typ uint64 }
 
-func (p *packer) pack(path string) error {
-	file, err := os.Open(path)
+func (p *packer) read(visit func(*recording.Event) error) error {
+	file, err := os.Open(p.path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	info, err := file.Stat() // a process that outlives the command may still be adding to it
-	if err != nil {
-		return err
-	}
-	if err := settle(p.ctx, io.NewSectionReader(file, 0, info.Size()), p.survey); err != nil || !p.linked {
-		return err
-	}
+	return settle(p.ctx, io.LimitReader(file, p.size), visit)
+}
+
+func (p *packer) pack() error {
 	if err := p.writeSignatures(); err != nil {
 		return err
 	}
 	p.run = recording.Event{Kind: recording.Write, Values: []recording.Value{{Kind: recording.Bytes}, {Kind: recording.Bytes}}}
-	err = settle(p.ctx, io.NewSectionReader(file, 0, info.Size()), p.write)
+	err := p.read(p.write)
 	p.endRun()
 	p.out.EndInstance()
-	p.Instances++
+	p.run = recording.Event{}
 	return err
 }
 

@@ -12,8 +12,9 @@ import (
 	"wopt/wasm"
 )
 
-// wazero's interpreter takes some fifty times a function's size to hold it, and
-// a check runs little of a large module. So the module is split. Its core keeps
+// wazero's interpreter takes some fifty times a function's size to hold it, its
+// compiler is slow, and a check runs little of a large module.
+// So the module is split. Its core keeps
 // the state, and a stub for each function. On its first call a function is
 // compiled as a module of its own, which puts it in a table that all call through.
 

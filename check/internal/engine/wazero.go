@@ -65,12 +65,13 @@ type wazeroProgram struct {
 }
 
 // CompileWazero compiles a copy for wazero's interpreter or, where it has one,
-// its compiler. Only the interpreter tells function references apart.
-func CompileWazero(ctx context.Context, copy *wasm.Module, interpreted bool) (_ Program, err error) {
+// its compiler. Only the interpreter tells function references apart. If lazy,
+// each function of a large copy is compiled when it is first called.
+func CompileWazero(ctx context.Context, copy *wasm.Module, interpreted, lazy bool) (_ Program, err error) {
 	defer recoverWazero(&err)
 	// The interpreter looks through its context on each call, so it gets a short one.
 	p := &wazeroProgram{ctx: context.Background(), runtime: newRuntime(ctx, interpreted), interpreted: interpreted}
-	if interpreted && copy.CodeSize() >= leastSplit {
+	if lazy && copy.CodeSize() >= leastSplit {
 		copy, p.pieces = split(copy, p.runtime)
 	}
 	err = p.defineHost()
@@ -182,7 +183,8 @@ func (p *wazeroProgram) Instantiate(host Host, _ []Reference) (_ Instance, err e
 	return p, err
 }
 
-var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions()
+// anonymous has a source of random bytes, which nothing reads, since wazero's own takes 5 kB for each instance.
+var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(strings.NewReader(""))
 
 // Release closes modules, none of which holds anything that can fail to close.
 func (p *wazeroProgram) Release() {

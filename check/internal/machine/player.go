@@ -281,6 +281,10 @@ func (p *Player) cross(t *thread) (err error) {
 			p.visibility = link.Exported
 		}
 	}
+	for _, id := range p.forgotten {
+		p.instance.Forget(id)
+	}
+	p.forgotten = p.forgotten[:0]
 	p.cost += p.config.CrossingCost
 	p.raw = append(p.raw[:0], p.Values...)
 	p.canonical(p.Outcome.types, p.Values)

@@ -18,6 +18,7 @@ import (
 type references struct {
 	functions map[uint64]function
 	objects   map[uint64]uint64 // the engine's ids
+	forgotten []uint64          // ids that the guest may still be given before its next crossing
 	// Each object that the host gives is a new one. The guest cannot tell, and must not depend on it.
 	given uint64
 }
@@ -199,7 +200,7 @@ func (p *Player) change(e *recording.Event) error {
 	case recording.Linked:
 		p.linked = true
 	case recording.Forget:
-		p.instance.Forget(p.objects[e.Item])
+		p.forgotten = append(p.forgotten, p.objects[e.Item])
 		delete(p.objects, e.Item)
 	case recording.Write, recording.GrowMemory:
 		if place, ok := p.place(wasm.ExternMemory, p.Side.Memories, e.Item); ok && p.linked {

@@ -41,11 +41,26 @@ type descriptor struct {
 	*node
 	offset    uint64
 	flags     uint16
+	lacks     rights
 	output    bool
 	preopened bool
 }
 
 const appendFlag = 1
+
+// rights holds a bit for each thing that may be done with a descriptor. Only those below are enforced.
+type rights uint64
+
+const (
+	toSync     rights = 1 << 0
+	toRead     rights = 1 << 1
+	toWrite    rights = 1 << 6
+	toAllocate rights = 1 << 8
+	toSetSize  rights = 1 << 22
+
+	toChange  = toSync | toWrite | toAllocate | toSetSize
+	allRights = 1<<30 - 1
+)
 
 // onFile looks up the first argument. With no action, that is all.
 func onFile(action func(*Process, *descriptor, []uint64) errno) func(*Process, []uint64) errno {
@@ -82,6 +97,9 @@ func (p *Process) read(d *descriptor, offset *uint64, spansAt, count, countAt ui
 	if d.kind == directory {
 		return isDirectory
 	}
+	if d.lacks&toRead != 0 {
+		return notCapable
+	}
 	start := *offset
 	for _, s := range p.spans(spansAt, count) {
 		rest := d.data[min(*offset, uint64(len(d.data))):]
@@ -95,6 +113,9 @@ func (p *Process) read(d *descriptor, offset *uint64, spansAt, count, countAt ui
 
 func (p *Process) write(d *descriptor, offset *uint64, spansAt, count, countAt uint64) errno {
 	const mostAtOnce = 1 << 28
+	if d.lacks&toWrite != 0 {
+		return notCapable
+	}
 	if d.kind != regularFile && !d.output {
 		return badFile
 	}
@@ -138,7 +159,17 @@ func (p *Process) resize(n *node, size uint64) errno {
 	return success
 }
 
+func (p *Process) setSize(d *descriptor, a []uint64) errno {
+	if d.lacks&toSetSize != 0 {
+		return notCapable
+	}
+	return p.resize(d.node, a[1])
+}
+
 func (p *Process) allocate(d *descriptor, a []uint64) errno {
+	if d.lacks&toAllocate != 0 {
+		return notCapable
+	}
 	return p.resize(d.node, max(uint64(len(d.data)), min(a[1], 1<<62)+min(a[2], 1<<62)))
 }
 
@@ -160,10 +191,9 @@ func (p *Process) setFlags(d *descriptor, a []uint64) errno {
 	return success
 }
 
-// descriptorStat grants all rights. With the right to seek, no stream passes for a terminal.
+// descriptorStat grants all rights that were not given up. With the right to seek, no stream passes for a terminal.
 func (p *Process) descriptorStat(d *descriptor, a []uint64) errno {
-	const allRights = 1<<30 - 1
-	return p.put64(a[1], uint64(d.kind)|uint64(d.flags)<<16, allRights, allRights)
+	return p.put64(a[1], uint64(d.kind)|uint64(d.flags)<<16, uint64(allRights&^d.lacks), allRights)
 }
 
 func (p *Process) putStat(n *node, address uint64) errno {

@@ -11,6 +11,7 @@ type entry struct {
 	folder *node // nil if the path names the folder that it starts from
 	name   string
 	node   *node
+	slash  bool // the path ends in one, and so must name a folder
 }
 
 func (e entry) need() errno {
@@ -37,10 +38,11 @@ func (p *Process) lookUp(file, address, length uint64) (entry, errno) {
 	if d == nil {
 		return entry{}, badFile
 	}
-	if length > longestPath {
+	if length == 0 || length > longestPath {
 		return entry{}, invalid
 	}
-	cleaned := path.Clean(string(p.get(address, length)))
+	given := string(p.get(address, length))
+	cleaned := path.Clean(given)
 	if p.faulty || path.IsAbs(cleaned) || cleaned == ".." || strings.HasPrefix(cleaned, "../") {
 		return entry{}, notCapable
 	}
@@ -52,8 +54,11 @@ func (p *Process) lookUp(file, address, length uint64) (entry, errno) {
 		case e.node.kind != directory:
 			return e, notDirectory
 		case name != ".":
-			e = entry{e.node, name, e.node.children[name]}
+			e = entry{folder: e.node, name: name, node: e.node.children[name]}
 		}
+	}
+	if e.slash = strings.HasSuffix(given, "/"); e.slash && e.node != nil && e.node.kind != directory {
+		return e, notDirectory
 	}
 	return e, success
 }
@@ -70,16 +75,20 @@ func (p *Process) create(e *entry, kind fileKind) errno {
 
 func (p *Process) open(e entry, a []uint64) errno {
 	const create, mustBeDirectory, exclusive, truncate, mostOpen = 1, 2, 4, 8, 1024
-	flags, failure := a[4], success
+	flags, wanted, failure := a[4], rights(a[5]), success
 	switch {
 	case e.node == nil && flags&create == 0:
 		failure = noEntry
+	case e.node == nil && e.slash:
+		failure = isDirectory
 	case e.node == nil:
 		failure = p.create(&e, regularFile)
 	case flags&create != 0 && flags&exclusive != 0:
 		failure = exists
 	case flags&mustBeDirectory != 0 && e.node.kind != directory:
 		failure = notDirectory
+	case e.node.kind == directory && (wanted&toChange != 0 || flags&(create|truncate) != 0):
+		failure = isDirectory
 	case flags&truncate != 0:
 		failure = p.resize(e.node, 0)
 	}
@@ -93,7 +102,7 @@ func (p *Process) open(e entry, a []uint64) errno {
 		}
 		p.files = append(p.files, nil)
 	}
-	p.files[number] = &descriptor{node: e.node, flags: uint16(a[7])}
+	p.files[number] = &descriptor{node: e.node, flags: uint16(a[7]), lacks: (toRead | toChange) &^ wanted}
 	return p.put32(a[8], number)
 }
 

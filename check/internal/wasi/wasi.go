@@ -3,6 +3,7 @@
 package wasi
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -124,7 +125,7 @@ var funcs = map[string]Func{
 	"args_sizes_get":          {"ii", func(p *Process, a []uint64) errno { return p.putSizes(p.world.Args, a[0], a[1]) }},
 	"environ_get":             {"ii", func(p *Process, a []uint64) errno { return p.putStrings(p.world.Env, a[0], a[1]) }},
 	"environ_sizes_get":       {"ii", func(p *Process, a []uint64) errno { return p.putSizes(p.world.Env, a[0], a[1]) }},
-	"clock_res_get":           {"ii", func(p *Process, a []uint64) errno { return p.put64(a[1], tick) }},
+	"clock_res_get":           {"ii", (*Process).clockResolution},
 	"clock_time_get":          {"ili", (*Process).clockTime},
 	"poll_oneoff":             {"iiii", (*Process).poll},
 	"proc_exit":               {"i", (*Process).exit},
@@ -139,7 +140,7 @@ var funcs = map[string]Func{
 	"fd_fdstat_set_flags":     {"ii", onFile((*Process).setFlags)},
 	"fd_fdstat_set_rights":    {"ill", onFile(nil)},
 	"fd_filestat_get":         {"ii", onFile(func(p *Process, d *descriptor, a []uint64) errno { return p.putStat(d.node, a[1]) })},
-	"fd_filestat_set_size":    {"il", onFile(func(p *Process, d *descriptor, a []uint64) errno { return p.resize(d.node, a[1]) })},
+	"fd_filestat_set_size":    {"il", onFile((*Process).setSize)},
 	"fd_filestat_set_times":   {"illi", onFile(nil)},
 	"fd_pread":                {"iiili", onFile(func(p *Process, d *descriptor, a []uint64) errno { return p.read(d, &a[3], a[1], a[2], a[4]) })},
 	"fd_pwrite":               {"iiili", onFile(func(p *Process, d *descriptor, a []uint64) errno { return p.write(d, &a[3], a[1], a[2], a[4]) })},
@@ -157,7 +158,7 @@ var funcs = map[string]Func{
 	"path_filestat_set_times": {"iiiilli", onPath(2, func(_ *Process, e entry, _ []uint64) errno { return e.need() })},
 	"path_link":               {"iiiiiii", always(unsupported)},
 	"path_open":               {"iiiiillii", onPath(2, (*Process).open)},
-	"path_readlink":           {"iiiiii", always(invalid)},
+	"path_readlink":           {"iiiiii", onPath(1, func(_ *Process, e entry, _ []uint64) errno { return cmp.Or(e.need(), invalid) })},
 	"path_remove_directory":   {"iii", onPath(1, (*Process).removeDirectory)},
 	"path_rename":             {"iiiiii", onPath(1, (*Process).rename)},
 	"path_symlink":            {"iiiii", always(unsupported)},
@@ -212,7 +213,19 @@ func (p *Process) putStrings(list []string, pointers, text uint64) errno {
 	return success
 }
 
+const numClocks = 4
+
+func (p *Process) clockResolution(a []uint64) errno {
+	if a[0] >= numClocks {
+		return invalid
+	}
+	return p.put64(a[1], tick)
+}
+
 func (p *Process) clockTime(a []uint64) errno {
+	if a[0] >= numClocks {
+		return invalid
+	}
 	p.now += tick
 	return p.put64(a[2], p.now)
 }

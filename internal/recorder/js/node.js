@@ -32,12 +32,17 @@ function start(plan) {
 
   // Jest and others run each test in a context that has a WebAssembly object of its own.
   const hooked = new WeakSet([WebAssembly]);
-  const { runInContext } = vm.Script.prototype;
+  const { createContext } = vm, { runInContext } = vm.Script.prototype;
   const findAPI = new vm.Script("globalThis.WebAssembly");
-  vm.Script.prototype.runInContext = function (context, options) {
+  /** @param {object} context */
+  function hookContext(context) {
     const api = runInContext.call(findAPI, context);
     if (api?.Instance && !hooked.has(api)) hook(api, plan, platform);
     if (api?.Instance) hooked.add(api);
-    return runInContext.call(this, context, options);
+    return context;
+  }
+  vm.createContext = (...args) => hookContext(createContext(...args));
+  vm.Script.prototype.runInContext = function (context, options) {
+    return runInContext.call(this, hookContext(context), options);
   };
 }

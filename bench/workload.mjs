@@ -1,4 +1,4 @@
-// node workloads.mjs NAME FILE   uses an npm package as its users do, with FILE as its module, and prints the results.
+// node workload.mjs NAME FILE   uses an npm package as its users do, with FILE as its module, and prints the results.
 // NODE_PATH says where the packages are; workloads.go lists them.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -168,6 +168,37 @@ const workloads = {
       try { null.x } catch (e) { names.set(e.name, 2n ** 80n + "") }
       JSON.stringify([...names].sort()).replace(/user (\\d+)/g, "$1")`);
     console.log(vm.getString(vm.unwrapResult(result)));
+  },
+
+  // Go's glue, in a process that the package starts. It loads its own copy of the module.
+  async esbuild() {
+    const { transform } = require("esbuild-wasm");
+    console.log(digest((await transform(javascript, { minify: true, target: "es2016" })).code));
+    await printFailure(() => transform("let x = (1 + ;"));
+  },
+
+  // PostgreSQL: errors use longjmp, and PL/pgSQL is a side module.
+  async pglite() {
+    const db = await require("@electric-sql/pglite").PGlite.create({ pgliteWasmModule: await WebAssembly.compile(bytes) });
+    await db.exec(`create table t as select i, md5(i::text) as name from generate_series(1, 500) i; create index on t (name);
+      create function twice(n int) returns int language plpgsql as 'begin return 2 * n; end'`);
+    console.log(JSON.stringify((await db.query("select twice(i), name from t where name like 'a%' order by name limit 5")).rows));
+    await printFailure(() => db.query("select nothing from nowhere"));
+    await db.close();
+  },
+
+  // As many calls as CALLS says, with a write of the host's before each third.
+  async calls() {
+    const { loadWASM, OnigScanner, OnigString } = require("vscode-oniguruma");
+    await loadWASM(bytes);
+    const scanner = new OnigScanner(["7\\d"]);
+    let found = 0;
+    for (let i = 0; i < Number(process.env.CALLS) / 3; i++) {
+      const text = new OnigString(String(i));
+      if (scanner.findNextMatchSync(text, 0)) found++;
+      text.dispose();
+    }
+    console.log(found);
   },
 };
 
