@@ -40,6 +40,11 @@ var suites = []*suite{
 	{"mutants", "how many changes of one instruction the check finds", mutantsSuite, isRun, isRun},
 	{"deep", "how much of the changed code the deep check runs", deepSuite, isShipped, isCore},
 	{"quick", "CPU time and memory with the default check, over those without", quickSuite, isBig, isCore},
+	{"large", "the same for modules over 3 MB", largeSuite, nil, nil},
+	{"record", "what recording and replaying real workloads takes", recordSuite, nil, nil},
+	{"replays", "the check of each level's output and of wasm-opt's, on recordings", replaysSuite, nil, nil},
+	{"changes", "how many changes of one instruction a recording finds", changesSuite, nil, nil},
+	{"length", "memory to record and to replay, by the number of calls", lengthSuite, nil, nil},
 	{"chart", "draws the sizes as SVG", chartSuite, isGrouped, isGrouped},
 	{"faults", "plants faults in the passes, for the fuzzer to find", faultsSuite, nil, nil},
 }

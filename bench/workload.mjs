@@ -1,16 +1,20 @@
 // node workload.mjs NAME FILE   uses an npm package as its users do, with FILE as its module, and prints the results.
-// NODE_PATH says where the packages are; workloads.go lists them.
+// workloads.go lists the packages, and puts this file beside them.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
 const require = createRequire(import.meta.url);
-const [name, file] = process.argv.slice(2);
+const [name, file, length] = process.argv.slice(2);
 const bytes = readFileSync(file);
 
 /** @param {string} specifier */
 const load = (specifier) => import(pathToFileURL(require.resolve(specifier)).href);
+
+// The packages have no types where this file is checked.
+/** @type {(specifier: string) => any} */
+const use = require;
 
 /** @param {string | ArrayBuffer | Uint8Array | Uint8ClampedArray} data */
 const digest = (data) => createHash("sha256").update(data instanceof ArrayBuffer ? new Uint8Array(data) : data).digest("hex").slice(0, 16);
@@ -41,7 +45,7 @@ const javascript = lines(120, (i) => `async function f${i}(a, { b = ${i} }) { fo
 
 /** @param {Uint8Array} main @param {Uint8Array} grammar */
 async function parseJavaScript(main, grammar) {
-  const { Parser, Language, Query } = require("@vscode/tree-sitter-wasm");
+  const { Parser, Language, Query } = use("@vscode/tree-sitter-wasm");
   await Parser.init({ wasmBinary: main });
   const language = await Language.load(grammar);
   const parser = new Parser().setLanguage(language);
@@ -58,7 +62,7 @@ const treeSitterFile = (name) => readFileSync(require.resolve(`@vscode/tree-sitt
 /** @type {Record<string, () => Promise<void>>} */
 const workloads = {
   async sqljs() {
-    const { Database } = await require("sql.js")({ wasmBinary: bytes });
+    const { Database } = await use("sql.js")({ wasmBinary: bytes });
     const db = new Database();
     db.create_function("shout", (/** @type {string} */ s) => s.toUpperCase());
     db.run("create table t (id integer primary key, name text, score real); create index by_name on t (name); begin");
@@ -76,7 +80,7 @@ const workloads = {
   },
 
   async oniguruma() {
-    const { loadWASM, OnigScanner, OnigString } = require("vscode-oniguruma");
+    const { loadWASM, OnigScanner, OnigString } = use("vscode-oniguruma");
     await loadWASM(bytes);
     const scanner = new OnigScanner(["\\b(async|function|for|if|return)\\b", "(?<!\\w)\\d+", '"(?:[^"\\\\]|\\\\.)*"', "//.*$", "(?i)([a-zé]\\w*)(?=\\()"]);
     const found = [];
@@ -127,7 +131,7 @@ const workloads = {
   grammar: () => parseJavaScript(treeSitterFile("tree-sitter"), bytes),
 
   async resvg() {
-    const { initWasm, Resvg } = require("@resvg/resvg-wasm");
+    const { initWasm, Resvg } = use("@resvg/resvg-wasm");
     await initWasm(bytes);
     const shapes = lines(12, (i) => `<path d="M${10 * i} 5 Q60 ${12 * i} 110 90 T20 ${9 * i}z" fill="url(#g)" stroke="#${i % 10}38" stroke-dasharray="4 2" opacity=".6"/>`);
     const svg = new Resvg(`<svg xmlns="http://www.w3.org/2000/svg" width="128" height="96">
@@ -139,7 +143,7 @@ const workloads = {
 
   // Errors and coroutines use longjmp, and each function of the host's uses addFunction.
   async lua() {
-    const lua = await new (require("wasmoon").LuaFactory)(file).createEngine();
+    const lua = await new (use("wasmoon").LuaFactory)(file).createEngine();
     lua.global.set("twice", (/** @type {(n: number) => number} */ f, /** @type {number} */ n) => f(f(n)));
     lua.global.set("refuse", () => { throw new Error("from the host"); });
     console.log(await lua.doString(`
@@ -156,7 +160,7 @@ const workloads = {
 
   // Asyncify unwinds and rewinds around each function of the host's that waits.
   async quickjs() {
-    const { newQuickJSAsyncWASMModule, newVariant, RELEASE_ASYNC } = require("quickjs-emscripten");
+    const { newQuickJSAsyncWASMModule, newVariant, RELEASE_ASYNC } = use("quickjs-emscripten");
     const vm = (await newQuickJSAsyncWASMModule(newVariant(RELEASE_ASYNC, { wasmBinary: bytes }))).newContext();
     vm.setProp(vm.global, "fetchName", vm.newAsyncifiedFunction("fetchName", async (/** @type {unknown} */ id) => {
       await new Promise(setImmediate);
@@ -172,14 +176,14 @@ const workloads = {
 
   // Go's glue, in a process that the package starts. It loads its own copy of the module.
   async esbuild() {
-    const { transform } = require("esbuild-wasm");
+    const { transform } = use("esbuild-wasm");
     console.log(digest((await transform(javascript, { minify: true, target: "es2016" })).code));
     await printFailure(() => transform("let x = (1 + ;"));
   },
 
   // PostgreSQL: errors use longjmp, and PL/pgSQL is a side module.
   async pglite() {
-    const db = await require("@electric-sql/pglite").PGlite.create({ pgliteWasmModule: await WebAssembly.compile(bytes) });
+    const db = await use("@electric-sql/pglite").PGlite.create({ pgliteWasmModule: await WebAssembly.compile(bytes) });
     await db.exec(`create table t as select i, md5(i::text) as name from generate_series(1, 500) i; create index on t (name);
       create function twice(n int) returns int language plpgsql as 'begin return 2 * n; end'`);
     console.log(JSON.stringify((await db.query("select twice(i), name from t where name like 'a%' order by name limit 5")).rows));
@@ -187,13 +191,13 @@ const workloads = {
     await db.close();
   },
 
-  // As many calls as CALLS says, with a write of the host's before each third.
+  // As many calls as a third argument says, with a write of the host's before each third.
   async calls() {
-    const { loadWASM, OnigScanner, OnigString } = require("vscode-oniguruma");
+    const { loadWASM, OnigScanner, OnigString } = use("vscode-oniguruma");
     await loadWASM(bytes);
     const scanner = new OnigScanner(["7\\d"]);
     let found = 0;
-    for (let i = 0; i < Number(process.env.CALLS) / 3; i++) {
+    for (let i = 0; i < Number(length) / 3; i++) {
       const text = new OnigString(String(i));
       if (scanner.findNextMatchSync(text, 0)) found++;
       text.dispose();

@@ -64,15 +64,16 @@ func (r *replay) play() (err error) {
 			r.players = append(r.players, p)
 		}
 	}
-	for events := r.Events(); err == nil && r.stop == atEnd; {
+	for events, compared := r.Events(), 0; err == nil && r.stop == atEnd; {
 		e, failure := events.Next()
 		switch {
 		case errors.Is(failure, io.EOF):
+			r.calls = compared // the host may have been killed in the last
 			return nil
 		case failure != nil:
 			return fmt.Errorf("%s: %w", r.name, failure)
 		case e.Kind.Leaves():
-			err = r.cross(e)
+			compared, err = r.calls, r.cross(e)
 		default:
 			err = r.apply(e)
 		}

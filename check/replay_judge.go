@@ -32,7 +32,10 @@ func (s *session) replayFaithfully(t *take) (*replay, error) {
 		return r, err
 	}
 	raw, err := s.replayQuickly(t, rigKey{variant: t.variant, rawNaNs: true})
-	if err != nil || raw.crossings <= r.crossings && raw.stop != atEnd {
+	if err == nil && raw.stop == parted && s.mayTurnToNode() {
+		return nil, errNeedsNode // which probably made the NaNs of the recording
+	}
+	if err != nil || raw.crossings <= r.crossings && raw.stop != atEnd && raw.stop != differed {
 		return r, err
 	}
 	if raw.starts = r.starts; raw.stop == differed {
@@ -58,10 +61,14 @@ func (s *session) replayQuickly(t *take, key rigKey) (*replay, error) {
 	if err == nil && mayCompile && !key.compiled && (r.stop == cutOff || r.stop == exhausted) {
 		return s.replayOn(t, key.inCompiler(), nil)
 	}
-	if err == nil && r.stop == exhausted && !key.compiled && s.Engine == Wazero && s.picksEngine && engine.HasNode() {
+	if err == nil && r.stop == exhausted && !key.compiled && s.mayTurnToNode() {
 		return nil, errNeedsNode
 	}
 	return r, err
+}
+
+func (s *session) mayTurnToNode() bool {
+	return s.picksEngine && s.Engine == Wazero && engine.HasNode()
 }
 
 // replayOn plays an instance on a rig, and notes the code that it reaches. Adjust may be nil.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"wopt/command/internal/atomicfile"
 )
 
 // stagedFile is an output too large to hold in memory. It is written beside its path, and then renamed.
@@ -16,10 +17,7 @@ type stagedFile struct {
 }
 
 func stage(path string) (_ *stagedFile, err error) {
-	f := &stagedFile{target: path}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		f.target = resolved
-	}
+	f := &stagedFile{target: atomicfile.Resolve(path)}
 	old, missing := os.Stat(path)
 	if missing == nil && !old.Mode().IsRegular() {
 		f.target = ""

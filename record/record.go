@@ -53,7 +53,7 @@ func (r *Recorder) Instantiate(ctx context.Context, config wazero.ModuleConfig) 
 // temporary files. No instance may be running, or be called afterwards. If it
 // fails, what it wrote is no recording.
 func (r *Recorder) Finish(ctx context.Context, w io.Writer) error {
-	err := r.host.Stop()
+	err := r.host.Stop(ctx)
 	if err == nil {
 		_, err = r.host.Pack(ctx, w, r.folder)
 	}

@@ -8,8 +8,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -31,7 +33,9 @@ type Wazero struct {
 
 	mu   sync.Mutex
 	made int
-	err  error // the first that a journal met
+	// unused holds the shadows of closed instances. They cannot be closed with those, since the runtime may be locked then.
+	unused []api.Module
+	err    error // the first that a journal met
 }
 
 // ForWazero compiles the copy. Its journals go to a working folder.
@@ -90,6 +94,7 @@ func (w *Wazero) journalOf(ctx context.Context, caller api.Module) *journal {
 
 // Instantiate makes an instance, and runs the start functions of config.
 func (w *Wazero) Instantiate(ctx context.Context, config wazero.ModuleConfig) (api.Module, error) {
+	w.closeUnused(ctx)
 	w.mu.Lock()
 	w.made++
 	file, err := os.Create(filepath.Join(journals(w.folder), fmt.Sprintf("%09d", w.made)))
@@ -101,9 +106,9 @@ func (w *Wazero) Instantiate(ctx context.Context, config wazero.ModuleConfig) (a
 	shadows := map[string]api.Module{}
 	release := sync.OnceFunc(func() {
 		w.end(j)
-		for _, shadow := range shadows {
-			_ = shadow.Close(ctx) // it holds only memory
-		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.unused = slices.AppendSeq(w.unused, maps.Values(shadows))
 	})
 	for _, name := range w.shadows {
 		shadow, err := w.runtime.InstantiateModule(ctx, w.shadow, wazero.NewModuleConfig().WithName(""))
@@ -122,6 +127,16 @@ func (w *Wazero) Instantiate(ctx context.Context, config wazero.ModuleConfig) (a
 	return module, err
 }
 
+func (w *Wazero) closeUnused(ctx context.Context) {
+	w.mu.Lock()
+	unused := w.unused
+	w.unused = nil
+	w.mu.Unlock()
+	for _, shadow := range unused {
+		_ = shadow.Close(ctx) // it holds only memory
+	}
+}
+
 // end closes a journal, unless it is closed.
 func (w *Wazero) end(j *journal) {
 	w.mu.Lock()
@@ -136,7 +151,8 @@ func (w *Wazero) end(j *journal) {
 }
 
 // Stop closes all journals. No instance may run from then on.
-func (w *Wazero) Stop() error {
+func (w *Wazero) Stop(ctx context.Context) error {
+	w.closeUnused(ctx)
 	for _, j := range w.open.Range {
 		w.end(j.(*journal))
 	}
