@@ -54,7 +54,7 @@ func (b *bench) findChanges(w *workload, count int) (missed []error, err error) 
 	if err != nil {
 		return nil, err
 	}
-	patience := 2*time.Since(start) + time.Second
+	timeout := 2*time.Since(start) + time.Second
 	z, err := b.recordedMutator(w, recording)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (b *bench) findChanges(w *workload, count int) (missed []error, err error) 
 		if err = errors.Join(err, os.WriteFile(path, mutant, 0o666)); err != nil {
 			return nil, err
 		}
-		if got, ended := w.prints(path, patience); !ended || bytes.Equal(got, want) {
+		if got, ended := w.prints(path, timeout); !ended || bytes.Equal(got, want) {
 			continue
 		}
 		report, err := b.replay(w, path, recording, "--calls=0")
@@ -81,8 +81,8 @@ func (b *bench) findChanges(w *workload, count int) (missed []error, err error) 
 }
 
 // prints runs a workload on a module, and reports whether it ended in time.
-func (w *workload) prints(path string, patience time.Duration) (output []byte, ended bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func (w *workload) prints(path string, timeout time.Duration) (output []byte, ended bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	args := w.command(path)
 	output, _ = exec.CommandContext(ctx, args[0], args[1:]...).Output() // a trap only cuts the output short
@@ -96,12 +96,8 @@ func (b *bench) recordedMutator(w *workload, recording string) (*mutator, error)
 	if err != nil {
 		return nil, err
 	}
-	profile, err := profiledata.Parse(data)
-	if err != nil {
+	if z.profile, err = profiledata.Parse(data); err != nil {
 		return nil, err
-	}
-	for _, f := range profile.Functions {
-		z.running = append(z.running, wasm.FuncIdx(f.Index))
 	}
 	if z.binary, err = os.ReadFile(w.path); err == nil {
 		z.decoded, err = wasm.Decode(z.binary)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"wopt/internal/format/input"
 )
 
 //go:embed workload.mjs
@@ -91,8 +93,9 @@ func (b *bench) workloads(usual ...[]string) ([]*workload, error) {
 			w.kind, w.path, w.script[1] = kindGC, filepath.Join(gc, name+".wasm"), filepath.Join(gc, "run.mjs")
 		case packaged[name] != "":
 			w.kind, w.path = kindPackaged, filepath.Join(folder, "node_modules", packaged[name])
-			features, err := usedFeatures(w.path)
-			if err != nil {
+			data, errRead := os.ReadFile(w.path)
+			_, features, err := input.Module(data)
+			if err := cmp.Or(errRead, err); err != nil {
 				return nil, err
 			}
 			w.features = strings.Fields(peerFeatures.Replace(strings.Join(features.Names(), " ")))
