@@ -21,6 +21,7 @@ type budget struct {
 
 	segment        uint64 // for a recorded call, between two crossings
 	compilesReplay uint64 // as compiles, for a replay
+	leavesWazero   uint64 // likewise for Node, where the compiler cannot be used
 	reach          uint64 // to get to a recorded state that calls are generated from
 	starts         int    // such states
 }
@@ -32,7 +33,7 @@ func newBudget(o Options, code uint64, exports int, isCommand, interpreted bool)
 	b := budget{
 		long: 2e10, patient: 2e9, retry: 3e6, short: 6e4, explore: 1e8,
 		calls: 10000 + int(min(code, 10000)), texts: 16, probes: 32, growth: 1 << 14, compiles: 1e7,
-		segment: 1e11, compilesReplay: 1e6 + 3*code, reach: 1e9, starts: 4,
+		segment: 1e11, compilesReplay: 1e6 + 3*code, leavesWazero: 5e7, reach: 1e9, starts: 4,
 	}
 	if code < smallCode {
 		b.long /= 4

@@ -33,9 +33,10 @@ type replay struct {
 	*take
 	rig *rig
 
-	mostFuel      uint64
-	mostCrossings int // zero for no limit
-	deepCall      int // the call, if not zero, that starts with most of the stack taken
+	mostFuel        uint64
+	fuelPerCrossing uint64 // adds to mostFuel
+	mostCrossings   int    // zero for no limit
+	deepCall        int    // the call, if not zero, that starts with most of the stack taken
 
 	players    []*machine.Player
 	stop       stop
@@ -167,7 +168,7 @@ func (r *replay) run() (bool, error) {
 		case crossed[sideA] && (crossed[sideB] || !a.Ended() || b.Fuel > max(a.Fuel*slackFactor, leastSlack)):
 			r.fuel += a.Fuel
 			return crossed[sideB], nil
-		case r.fuel+max(a.Fuel, b.Fuel) > r.mostFuel:
+		case r.fuel+max(a.Fuel, b.Fuel) > r.mostFuel+uint64(r.crossings)*r.fuelPerCrossing:
 			r.stop = cutOff
 			return false, nil
 		case !crossed[sideA] && a.Fuel >= r.budget.segment:

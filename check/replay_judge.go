@@ -2,9 +2,11 @@ package check
 
 import (
 	"cmp"
+	"slices"
 
 	"wopt/check/internal/engine"
 	"wopt/check/internal/machine"
+	"wopt/internal/format/recording"
 )
 
 // replayAll replays each recorded instance on both modules.
@@ -44,7 +46,7 @@ func (s *session) replayFaithfully(t *take) (*replay, error) {
 	return raw, nil
 }
 
-// replayQuickly goes over to the compiler, which has more speed and a far deeper stack, if that is needed.
+// replayQuickly goes over to wazero's compiler or else to Node, which have more speed and a far deeper stack, if that is needed.
 func (s *session) replayQuickly(t *take, key rigKey) (*replay, error) {
 	if _, err := s.instrumented(t.variant); err != nil {
 		return nil, err
@@ -53,22 +55,29 @@ func (s *session) replayQuickly(t *take, key rigKey) (*replay, error) {
 	if _, ready := s.rigs[key.inCompiler()]; ready {
 		key.compiled = true
 	}
+	mayTurn := !mayCompile && s.mayTurnToNode()
 	r, err := s.replayOn(t, key, func(r *replay) {
 		if mayCompile && !key.compiled {
 			r.mostFuel = s.budget.compilesReplay
+		} else if mayTurn {
+			r.mostFuel, r.fuelPerCrossing = s.budget.leavesWazero, 2*nodeCrossingCost
 		}
 	})
-	if err == nil && mayCompile && !key.compiled && (r.stop == cutOff || r.stop == exhausted) {
+	switch {
+	case err != nil || key.compiled || r.stop != cutOff && r.stop != exhausted:
+	case mayCompile:
 		return s.replayOn(t, key.inCompiler(), nil)
-	}
-	if err == nil && r.stop == exhausted && !key.compiled && s.mayTurnToNode() {
+	case mayTurn:
 		return nil, errNeedsNode
 	}
 	return r, err
 }
 
 func (s *session) mayTurnToNode() bool {
-	return s.picksEngine && s.Engine == Wazero && engine.HasNode()
+	reorders := func(r *Recording) bool {
+		return slices.ContainsFunc(r.file.Instances, func(in recording.Instance) bool { return in.Reorders })
+	}
+	return s.picksEngine && s.Engine == Wazero && engine.HasNode() && !slices.ContainsFunc(s.Recordings, reorders)
 }
 
 // replayOn plays an instance on a rig, and notes the code that it reaches. Adjust may be nil.

@@ -246,10 +246,12 @@ func (s *session) rig(key rigKey) (*rig, error) {
 	})
 }
 
+const nodeCrossingCost = 2000
+
 // crossingCost is about how much of the interpreter's fuel burns in the time of a recorded crossing.
 func (s *session) crossingCost() uint64 {
 	if s.Engine == Node {
-		return 2000
+		return nodeCrossingCost
 	}
 	return 200
 }

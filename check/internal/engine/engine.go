@@ -28,6 +28,8 @@ type Instance interface {
 	Shrink(memory int, size uint64) bool
 	// Read returns bytes that are good until the next use of the instance.
 	Read(memory int, address, length uint64) []byte
+	// ReadEach shows visit the bytes at each address, in order. Visit may not use the instance.
+	ReadEach(memory int, addresses []uint64, length uint64, visit func(i int, bytes []byte))
 	Write(memory int, address uint64, bytes []byte)
 	// Lend returns an id for a reference, which the guest may resolve once.
 	Lend(r Reference) uint64

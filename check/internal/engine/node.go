@@ -257,10 +257,28 @@ func (p *nodeProgram) Read(memory int, address, length uint64) []byte {
 		}
 	}
 	p.send(askRead, nil, uint32(memory), uint32(address), uint32(length))
+	return p.awaitBytes(length)
+}
+
+func (p *nodeProgram) awaitBytes(length uint64) []byte {
 	if p.await() != nil {
 		return make([]byte, length)
 	}
 	return p.reply
+}
+
+// ReadEach asks ahead, but for no more than a pipe holds, since Node does not read while it waits to write.
+func (p *nodeProgram) ReadEach(memory int, addresses []uint64, length uint64, visit func(int, []byte)) {
+	const mostAhead = 128
+	for first := 0; first < len(addresses); first += mostAhead {
+		batch := addresses[first:min(first+mostAhead, len(addresses))]
+		for _, address := range batch {
+			p.send(askRead, nil, uint32(memory), uint32(address), uint32(length))
+		}
+		for i := range batch {
+			visit(first+i, p.awaitBytes(length))
+		}
+	}
 }
 
 func (p *nodeProgram) Write(memory int, address uint64, bytes []byte) {

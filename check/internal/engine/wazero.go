@@ -248,6 +248,12 @@ func (p *wazeroProgram) Read(_ int, address, length uint64) []byte {
 	return p.memory.bytes[address : address+length]
 }
 
+func (p *wazeroProgram) ReadEach(memory int, addresses []uint64, length uint64, visit func(int, []byte)) {
+	for i, address := range addresses {
+		visit(i, p.Read(memory, address, length))
+	}
+}
+
 func (p *wazeroProgram) Write(_ int, address uint64, bytes []byte) {
 	copy(p.memory.bytes[address:], bytes)
 }

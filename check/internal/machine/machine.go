@@ -105,8 +105,10 @@ func (m *Machine) Release() {
 
 // Windows returns what an engine should have at hand whenever the guest has run.
 func Windows(p *harness.Program) []engine.Window {
-	const dirtyBytes, values = 1024, 16
+	const leastDirtyBytes, mostDirtyBytes, values = 1 << 10, 1 << 15, 16
 	l := &p.Layout
+	// The dirty map is read as far as the memory goes, which may well double.
+	dirtyBytes := min(leastDirtyBytes+2*p.Copy.Memories[0].Limits.Min*wasm.PageSize/chunkSize, mostDirtyBytes)
 	return []engine.Window{{Length: min(l.Flags, dirtyBytes)}, {Address: l.Flags, Length: l.Mailbox - l.Flags + values*harness.SlotSize}}
 }
 

@@ -32,6 +32,8 @@ type memory struct {
 	touched []uint32 // written since the snapshot
 
 	savedSize, savedSum uint64
+
+	addresses []uint64 // scratch
 }
 
 type chunk struct {
@@ -121,16 +123,22 @@ func (m *memory) chunkBytes(index uint32) []byte {
 
 func (m *memory) digest() uint64 {
 	m.readMarks()
+	m.addresses = m.addresses[:0]
 	for _, index := range m.stale {
-		c, term := &m.chunks[index], uint64(0)
-		if hash := maphash.Bytes(chunkSeed, m.chunkBytes(index)); hash != zeroHash {
-			term = seeded.Mix(hash, uint64(index))
-		}
-		m.sum += term - c.term
-		c.term, c.stale = term, false
+		m.addresses = append(m.addresses, m.base+uint64(index)*chunkSize)
 	}
+	m.instance.ReadEach(m.index, m.addresses, chunkSize, m.hashStale)
 	m.stale = m.stale[:0]
 	return seeded.Mix(m.sum, uint64(len(m.chunks)))
+}
+
+func (m *memory) hashStale(i int, bytes []byte) {
+	c, term := &m.chunks[m.stale[i]], uint64(0)
+	if hash := maphash.Bytes(chunkSeed, bytes); hash != zeroHash {
+		term = seeded.Mix(hash, uint64(m.stale[i]))
+	}
+	m.sum += term - c.term
+	c.term, c.stale = term, false
 }
 
 func (m *memory) takeSnapshot() {

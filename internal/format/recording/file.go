@@ -90,6 +90,8 @@ type File struct {
 type Instance struct {
 	// Calls counts the Call events.
 	Calls int
+	// Reorders says that the host answers some call while a later one is open.
+	Reorders bool
 
 	file           io.ReaderAt
 	offset, length int64
@@ -141,36 +143,36 @@ func (f *File) findInstances(file io.ReaderAt, end int64) error {
 		// Given a bufio.Reader, the inflater takes nothing past the end of its stream.
 		rest := io.NewSectionReader(file, offset, end-offset)
 		buffered := bufio.NewReader(rest)
-		calls, err := countCalls(NewDecoder(flate.NewReader(buffered)))
-		if err != nil {
+		in := Instance{file: file, offset: offset}
+		if err := in.survey(NewDecoder(flate.NewReader(buffered))); err != nil {
 			return fmt.Errorf("in the instance at byte %d: %w", offset, err)
 		}
 		read, _ := rest.Seek(0, io.SeekCurrent) // which cannot fail
-		length := read - int64(buffered.Buffered())
-		f.Instances = append(f.Instances, Instance{calls, file, offset, length})
-		offset += length
+		in.length = read - int64(buffered.Buffered())
+		f.Instances, offset = append(f.Instances, in), offset+in.length
 	}
 	return nil
 }
 
-// countCalls also checks the order of the events, and the values of those that need no module for that.
-func countCalls(d *Decoder) (calls int, err error) {
+// survey also checks the order of the events, and the values of those that need no module for that.
+func (in *Instance) survey(d *Decoder) error {
 	linked, inside, open, last := false, false, uint64(0), Kind(0)
 	for n := 1; ; n++ {
 		e, err := d.Next()
 		if errors.Is(err, io.EOF) && linked {
-			return calls, nil
+			return nil
 		} else if err != nil {
-			return 0, fmt.Errorf("event %d: %w", n, err)
+			return fmt.Errorf("event %d: %w", n, err)
 		}
 		fits := e.Kind > 0 && e.Kind < numKinds && (linked || e.Kind >= GrowMemory)
 		switch e.Kind {
 		case Call:
-			calls++
+			in.Calls++
 		case Import, Indirect:
 			open++
 		case Answer, Throw:
 			fits, open = fits && e.Item < open, open-1
+			in.Reorders = in.Reorders || e.Item > 0
 		case Abandon:
 			fits, open = last == Import || last == Indirect, open-1
 		case Write:
@@ -186,7 +188,7 @@ func countCalls(d *Decoder) (calls int, err error) {
 			fits, inside = fits && inside == e.Kind.Leaves(), e.Kind.Enters()
 		}
 		if last = e.Kind; !fits {
-			return 0, fmt.Errorf("event %d, of kind %d, cannot stand there", n, e.Kind)
+			return fmt.Errorf("event %d, of kind %d, cannot stand there", n, e.Kind)
 		}
 	}
 }
