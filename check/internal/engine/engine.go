@@ -28,8 +28,9 @@ type Instance interface {
 	Shrink(memory int, size uint64) bool
 	// Read returns bytes that are good until the next use of the instance.
 	Read(memory int, address, length uint64) []byte
-	// ReadEach shows visit the bytes at each address, in order. Visit may not use the instance.
-	ReadEach(memory int, addresses []uint64, length uint64, visit func(i int, bytes []byte))
+	// Hash returns a hash of the bytes at each address, or zero where they are all zeros. Addresses
+	// and the length are multiples of four. The result is good until the next use of the instance.
+	Hash(memory int, addresses []uint64, length uint64) []uint64
 	Write(memory int, address uint64, bytes []byte)
 	// Lend returns an id for a reference, which the guest may resolve once.
 	Lend(r Reference) uint64

@@ -63,6 +63,7 @@ const (
 	askAbort
 	askLend
 	askForget
+	askHash
 )
 
 const (
@@ -267,18 +268,19 @@ func (p *nodeProgram) awaitBytes(length uint64) []byte {
 	return p.reply
 }
 
-// ReadEach asks ahead, but for no more than a pipe holds, since Node does not read while it waits to write.
-func (p *nodeProgram) ReadEach(memory int, addresses []uint64, length uint64, visit func(int, []byte)) {
-	const mostAhead = 128
-	for first := 0; first < len(addresses); first += mostAhead {
-		batch := addresses[first:min(first+mostAhead, len(addresses))]
-		for _, address := range batch {
-			p.send(askRead, nil, uint32(memory), uint32(address), uint32(length))
-		}
-		for i := range batch {
-			visit(first+i, p.awaitBytes(length))
-		}
+func (p *nodeProgram) Hash(memory int, addresses []uint64, length uint64) (hashes []uint64) {
+	if len(addresses) == 0 {
+		return nil
 	}
+	var list []byte
+	for _, address := range addresses {
+		list = binary.LittleEndian.AppendUint32(list, uint32(address))
+	}
+	p.send(askHash, list, uint32(memory), uint32(length))
+	for hash := range slices.Chunk(p.awaitBytes(8*uint64(len(addresses))), 8) {
+		hashes = append(hashes, binary.LittleEndian.Uint64(hash))
+	}
+	return hashes
 }
 
 func (p *nodeProgram) Write(memory int, address uint64, bytes []byte) {

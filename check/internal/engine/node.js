@@ -5,7 +5,7 @@
 // the size of the first memory follow. WRITE, LEND and FORGET get no reply.
 const fs = require("fs");
 
-const [COMPILE, INSTANTIATE, CALL, SIZE, READ, WRITE, RESUME, ABORT, LEND, FORGET] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+const [COMPILE, INSTANTIATE, CALL, SIZE, READ, WRITE, RESUME, ABORT, LEND, FORGET, HASH] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 const [DONE, FAILED, HOST, ABORTED] = [0, 1, 2, 3];
 const WITH_WINDOWS = 0x80;
 // The ranges of ids, as in engine.go.
@@ -75,6 +75,21 @@ function hashOf(text) {
     high = Math.imul(high ^ (high >>> 15) ^ low, 0x85ebca6b);
   }
   return (BigInt(high >>> 4) << 32n) | BigInt(low >>> 0);
+}
+
+// Returns 64 bits for the bytes at each address. Zeros hash to zero.
+function hashesOf(words, addresses, length) {
+  const hashes = Buffer.allocUnsafe(2 * addresses.length);
+  for (let i = 0; i < addresses.length; i += 4) {
+    let low = 0, high = 0;
+    for (let at = addresses.readUInt32LE(i) >>> 2, end = at + (length >>> 2); at < end; at++) {
+      low = Math.imul(low ^ (low >>> 15) ^ words[at], 0x9e3779b1);
+      high = (Math.imul(high ^ (high >>> 13), 0x85ebca6b) + low) | 0;
+    }
+    hashes.writeInt32LE(low, 2 * i);
+    hashes.writeInt32LE(high, 2 * i + 4);
+  }
+  return hashes;
 }
 
 function number(value) {
@@ -156,6 +171,8 @@ function perform(kind, numbers, bytes) {
       return number(memory(numbers[0]).byteLength);
     case READ:
       return new Uint8Array(memory(numbers[0]), numbers[1], numbers[2]);
+    case HASH:
+      return hashesOf(new Int32Array(memory(numbers[0])), bytes, numbers[1]);
   }
 }
 

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"strings"
 	"unsafe"
 
@@ -62,6 +64,7 @@ type wazeroProgram struct {
 	pieces     *pieces // nil if all is compiled at once
 	funcIDs    map[uint64]uint64
 	exceptions []unsafe.Pointer
+	hashes     []uint64
 }
 
 // CompileWazero compiles a copy for wazero's interpreter or, where it has one,
@@ -248,10 +251,18 @@ func (p *wazeroProgram) Read(_ int, address, length uint64) []byte {
 	return p.memory.bytes[address : address+length]
 }
 
-func (p *wazeroProgram) ReadEach(memory int, addresses []uint64, length uint64, visit func(int, []byte)) {
-	for i, address := range addresses {
-		visit(i, p.Read(memory, address, length))
+var hashSeed = maphash.MakeSeed()
+
+func (p *wazeroProgram) Hash(memory int, addresses []uint64, length uint64) []uint64 {
+	p.hashes = p.hashes[:0]
+	for _, address := range addresses {
+		data, hash := p.Read(memory, address, length), uint64(0)
+		if allZeros := data[0] == 0 && bytes.Equal(data[1:], data[:length-1]); !allZeros {
+			hash = maphash.Bytes(hashSeed, data)
+		}
+		p.hashes = append(p.hashes, hash)
 	}
+	return p.hashes
 }
 
 func (p *wazeroProgram) Write(_ int, address uint64, bytes []byte) {

@@ -3,7 +3,6 @@ package machine
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
 	"slices"
 
 	"wopt/check/internal/engine"
@@ -13,11 +12,7 @@ import (
 
 const chunkSize = harness.ChunkSize
 
-var (
-	chunkSeed = maphash.MakeSeed()
-	zeroChunk = make([]byte, chunkSize)
-	zeroHash  = maphash.Bytes(chunkSeed, zeroChunk)
-)
+var zeroChunk = make([]byte, chunkSize)
 
 // memory follows a guest's memory by chunks, so that hashing and restoring it
 // cost only as much as was written.
@@ -127,18 +122,16 @@ func (m *memory) digest() uint64 {
 	for _, index := range m.stale {
 		m.addresses = append(m.addresses, m.base+uint64(index)*chunkSize)
 	}
-	m.instance.ReadEach(m.index, m.addresses, chunkSize, m.hashStale)
+	for i, term := range m.instance.Hash(m.index, m.addresses, chunkSize) {
+		c := &m.chunks[m.stale[i]]
+		if term != 0 {
+			term = seeded.Mix(term, uint64(m.stale[i]))
+		}
+		m.sum += term - c.term
+		c.term, c.stale = term, false
+	}
 	m.stale = m.stale[:0]
 	return seeded.Mix(m.sum, uint64(len(m.chunks)))
-}
-
-func (m *memory) hashStale(i int, bytes []byte) {
-	c, term := &m.chunks[m.stale[i]], uint64(0)
-	if hash := maphash.Bytes(chunkSeed, bytes); hash != zeroHash {
-		term = seeded.Mix(hash, uint64(m.stale[i]))
-	}
-	m.sum += term - c.term
-	c.term, c.stale = term, false
 }
 
 func (m *memory) takeSnapshot() {
