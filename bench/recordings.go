@@ -74,10 +74,11 @@ func replaysSuite(b *bench, _ []*module) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{title: "Verdicts of `wopt check --quick --recording`", header: []string{"Second module", "No difference found", "Different", "Inconclusive or not checked"}}
+	t := &table{title: "Verdicts of `wopt check --recording`", header: []string{"Second module", "No difference found", "Exports merged", "Any other verdict"}}
 	var titles []string
 	var faults []error
-	verdicts := map[string]map[check.Verdict]int{}
+	const same, merged, other = 0, 1, 2
+	counts := map[string]*[3]int{}
 	for _, w := range list {
 		recording, _, err := b.record(w)
 		if err != nil {
@@ -91,30 +92,39 @@ func replaysSuite(b *bench, _ []*module) (*table, error) {
 		for _, v := range variants {
 			data, err := os.ReadFile(v.path)
 			if err == nil && reports[string(data)] == nil {
-				reports[string(data)], err = b.replay(w, v.path, recording, "--quick")
+				reports[string(data)], err = b.replay(w, v.path, recording, v.effort)
 			}
 			if err != nil {
 				return t, err
 			}
 			report := reports[string(data)]
 			fmt.Fprintf(os.Stderr, "%s, %s: %s\n", w.name, v.title, report.Summary())
-			if verdicts[v.title] == nil {
-				titles, verdicts[v.title] = append(titles, v.title), map[check.Verdict]int{}
+			if counts[v.title] == nil {
+				titles, counts[v.title] = append(titles, v.title), new([3]int)
 			}
-			if verdicts[v.title][report.Verdict]++; report.Verdict != check.NoDifference {
+			switch {
+			case report.Verdict == check.NoDifference:
+				counts[v.title][same]++
+			case report.Verdict == check.Different && v.isPeers && strings.HasPrefix(report.Difference.B, "the same object as the export"):
+				counts[v.title][merged]++
+			default:
+				counts[v.title][other]++
 				faults = append(faults, fmt.Errorf("%s, %s: %s", w.name, v.title, report))
 			}
 		}
 	}
 	for _, title := range titles {
-		n := verdicts[title]
-		t.add(title, fmt.Sprint(n[check.NoDifference]), fmt.Sprint(n[check.Different]), fmt.Sprint(n[check.Inconclusive]+n[check.NotChecked]))
+		t.add(title, fmt.Sprint(counts[title][same]), fmt.Sprint(counts[title][merged]), fmt.Sprint(counts[title][other]))
 	}
 	return t, errors.Join(faults...)
 }
 
 // variant is a module that should behave as a workload's does.
-type variant struct{ title, path string }
+type variant struct {
+	title, path string
+	effort      string // a flag of wopt check
+	isPeers     bool
+}
 
 func (b *bench) variants(w *workload) (list []variant, err error) {
 	levels := everyLevel
@@ -126,17 +136,18 @@ func (b *bench) variants(w *workload) (list []variant, err error) {
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, variant{"`wopt " + level + "`", out.path})
+		list = append(list, variant{"`wopt " + level + "`", out.path, "--quick", false})
 	}
 	if w.kind == kindGC {
-		return append(list, variant{"wasm-opt, as Dart and Kotlin run it", filepath.Join(filepath.Dir(w.path), "peer", w.name+".wasm")}), nil
+		// It was told that traps never happen, which generated calls do not respect.
+		return append(list, variant{"wasm-opt, as Dart and Kotlin run it", filepath.Join(filepath.Dir(w.path), "peer", w.name+".wasm"), "--calls=0", true}), nil
 	}
 	for _, level := range []string{"-O3", "-Oz"} {
 		path, err := b.peerOutput(w.module, level)
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, variant{"`wasm-opt " + level + "`", path})
+		list = append(list, variant{"`wasm-opt " + level + "`", path, "--quick", true})
 	}
 	return list, nil
 }
@@ -149,7 +160,7 @@ func lengthSuite(b *bench, _ []*module) (*table, error) {
 	}
 	w := list[0]
 	t := &table{title: "Peak memory of the largest process, by the length of a workload", header: []string{"Calls", "Alone MiB", "Recorded MiB", "Replay MiB", "Replay s"}}
-	for _, calls := range []string{"250000", "1000000", "4000000"} {
+	for _, calls := range []string{"100000", "1000000", "2000000"} {
 		command := []string{w.script[0], w.script[1], "calls", w.path, calls}
 		args, recording := b.recordCommand(w, command)
 		alone, errAlone := measure(command)

@@ -191,13 +191,13 @@ const workloads = {
     await db.close();
   },
 
-  // As many calls as a third argument says, with a write of the host's before each third.
+  // As many calls as a third argument says, with a write of the host's before each.
   async calls() {
     const { loadWASM, OnigScanner, OnigString } = use("vscode-oniguruma");
     await loadWASM(bytes);
     const scanner = new OnigScanner(["7\\d"]);
     let found = 0;
-    for (let i = 0; i < Number(length) / 3; i++) {
+    for (let i = 0; i < Number(length); i++) {
       const text = new OnigString(String(i));
       if (scanner.findNextMatchSync(text, 0)) found++;
       text.dispose();

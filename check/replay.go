@@ -154,7 +154,11 @@ func (r *replay) run() (bool, error) {
 	const firstTurn, turn = 1 << 20, 1 << 25
 	a, b := r.players[sideA], r.players[len(r.players)-1]
 	crossed := [2]bool{sideB: a == b}
-	for fuel := uint64(firstTurn); crossed != [2]bool{true, true}; fuel = turn {
+	for fuel, burnt := uint64(firstTurn), uint64(0); ; fuel, burnt = turn, max(a.Fuel, b.Fuel) {
+		if r.fuel+burnt > r.mostFuel+uint64(r.crossings)*r.fuelPerCrossing {
+			r.stop = cutOff
+			return false, nil
+		}
 		err := both(!crossed[sideA] && !crossed[sideB] && (fuel == turn || r.Engine == Node), func(side int) (err error) {
 			if !crossed[side] {
 				crossed[side], err = r.players[side].Run(min(fuel, r.budget.segment))
@@ -168,15 +172,11 @@ func (r *replay) run() (bool, error) {
 		case crossed[sideA] && (crossed[sideB] || !a.Ended() || b.Fuel > max(a.Fuel*slackFactor, leastSlack)):
 			r.fuel += a.Fuel
 			return crossed[sideB], nil
-		case r.fuel+max(a.Fuel, b.Fuel) > r.mostFuel+uint64(r.crossings)*r.fuelPerCrossing:
-			r.stop = cutOff
-			return false, nil
 		case !crossed[sideA] && a.Fuel >= r.budget.segment:
 			r.stop, r.reason = outOfFuel, r.place()+" ran out of fuel; --fuel gives it more"
 			return false, nil
 		}
 	}
-	return true, nil
 }
 
 func (r *replay) runsOutOfStack(side int) {
