@@ -45,6 +45,12 @@ type LimitError struct{ Cause string }
 // Error returns the cause, which names the limit and any function that is past it.
 func (e *LimitError) Error() string { return e.Cause }
 
+// ProofError says that Options.RequireProof met a step that is not proved and cannot be undone.
+type ProofError struct{ Cause string }
+
+// Error returns the cause, which names the step.
+func (e *ProofError) Error() string { return e.Cause }
+
 // publicError returns the error of this package that stands for one of the driver's.
 func publicError(err error) error {
 	switch err := err.(type) { //nolint:errorlint // the driver does not wrap its own errors
@@ -56,6 +62,8 @@ func publicError(err error) error {
 		return &SourceMapError{string(err)}
 	case driver.ProfileError:
 		return &ProfileError{string(err)}
+	case driver.ProofError:
+		return &ProofError{string(err)}
 	case driver.LimitError:
 		return &LimitError{string(err)}
 	}

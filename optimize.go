@@ -14,7 +14,7 @@ const Version = "0.1.0"
 // be in the binary or the text format. Optimize neither changes data nor runs it.
 //
 // Bad input gives a *wasm.Error or a *text.Error. Other errors are an *OptionError,
-// a *SourceMapError, a *ProfileError, a *LimitError, a *Fault, or ctx's.
+// a *SourceMapError, a *ProfileError, a *LimitError, a *ProofError, a *Fault, or ctx's.
 func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	}
 	result := &Result{Output: out.Output, SourceMap: out.SourceMap, DebugFile: out.DebugFile, Notes: out.Notes, Counts: out.Counts}
 	for _, m := range out.Modules {
-		result.Modules = append(result.Modules, ModuleResult(m))
+		result.Modules = append(result.Modules, moduleResult(&m, o.Prove || o.RequireProof))
 	}
 	for _, t := range out.Times {
 		result.Times = append(result.Times, PassTime(t))
@@ -53,6 +53,7 @@ func (o *Options) forDriver() *driver.Options {
 		NoInline: o.NoInline, NoInlineAbove: o.NoInlineAbove, Allow: o.Allow, Lower: o.Lower, Limits: o.Limits,
 		KeepNames: o.KeepNames, Strip: o.Strip, SourceMap: o.SourceMap, SourceMapURL: o.SourceMapURL,
 		SourceMapFromDWARF: o.SourceMapFromDWARF, SeparateDWARF: o.SeparateDWARF, DebugFile: o.DebugFile, SymbolMap: o.SymbolMap,
+		Prove: o.Prove, RequireProof: o.RequireProof,
 		Workers: o.Workers, Progress: o.Progress, VerifyIR: o.VerifyIR, Dump: o.Dump, Explain: o.Explain, Log: o.Log,
 	}
 	for _, p := range o.Plugins {

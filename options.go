@@ -66,6 +66,11 @@ type Options struct {
 	// every known host's limit that its input was within.
 	Limits pass.Limits
 
+	// Prove tries to prove each step; see ModuleResult.Proof. It does not change the output.
+	Prove bool
+	// RequireProof is Prove, and undoes each step that is not proved, a plugin's too.
+	RequireProof bool
+
 	// KeepNames keeps the name section and DWARF, both true of the output.
 	// At O0 it also leaves the code's bytes as they are.
 	KeepNames bool

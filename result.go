@@ -3,6 +3,7 @@ package wopt
 import (
 	"time"
 
+	"wopt/internal/driver"
 	"wopt/wasm"
 )
 
@@ -36,6 +37,44 @@ type ModuleResult struct {
 	// Fallbacks counts the functions that kept their input body, since the
 	// optimized one was no better.
 	Fallbacks int
+	// Proof says how much of Output is proved. It is nil unless the options asked for one.
+	Proof *Proof
+}
+
+// Proof says which functions of an output are proved to behave as the input does, for all inputs and hosts.
+type Proof struct {
+	// Bytes counts the output's function bodies, and ProvedBytes those for which every step was proved.
+	Bytes       int `json:"bytes"`
+	ProvedBytes int `json:"provedBytes"`
+	// Unproved lists the other functions. They need not be wrong.
+	Unproved []UnprovedFunc `json:"unproved"`
+}
+
+// UnprovedFunc is a function of the output, and the first step on its way that was not proved.
+type UnprovedFunc struct {
+	Index  wasm.FuncIdx `json:"index"`
+	Name   string       `json:"name,omitempty"`
+	Bytes  int          `json:"bytes"`
+	Pass   string       `json:"pass"`
+	Reason string       `json:"reason"`
+}
+
+func moduleResult(m *driver.Module, proves bool) ModuleResult {
+	result := ModuleResult{Input: m.Input, Output: m.Output, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks}
+	if !proves {
+		return result
+	}
+	proof := &Proof{Unproved: []UnprovedFunc{}}
+	for i := m.Module.NumImports(wasm.FuncSpace); i < len(m.Module.Funcs); i++ {
+		fn := &m.Module.Funcs[i]
+		if proof.Bytes += fn.Size(); m.Proof == nil || m.Proof[i].Proved() {
+			proof.ProvedBytes += fn.Size()
+		} else {
+			proof.Unproved = append(proof.Unproved, UnprovedFunc{wasm.FuncIdx(i), fn.Name, fn.Size(), m.Proof[i].Pass, m.Proof[i].Reason})
+		}
+	}
+	result.Proof = proof
+	return result
 }
 
 // PassTime is the time spent in one pass, over all its runs and workers.

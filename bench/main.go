@@ -29,6 +29,7 @@ type suite struct {
 var suites = []*suite{
 	{"size", "bytes, code and brotli of the output, over wasm-opt's", sizeSuite, isGrouped, isCore},
 	{"cost", "the optimizer's CPU time and peak memory, over wasm-opt's", costSuite, isBig, isCore},
+	{"proof", "the share of the output that is proved, and what --require-proof costs", proofSuite, isGrouped, isCore},
 	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite, isRun, isRun},
 	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite, isTrainable, isTrainable},
 	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite, isCore, isCore},

@@ -13,6 +13,9 @@ import (
 
 // changed reports whether a function of the second module is new or differs from its original.
 func (s *session) changed(f wasm.FuncIdx) bool {
+	if s.Proved != nil && s.Proved(f) {
+		return false
+	}
 	fn := &s.b.Funcs[f]
 	if !fn.Origin.Known || fn.Origin.Reshaped || int(fn.Origin.Index) >= len(s.a.Funcs) {
 		return true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"wopt/wasm"
 )
 
 // Options configures a comparison. The zero value is the standard check.
@@ -29,6 +30,8 @@ type Options struct {
 	// use less stack, may add no import, and must compile under wazero if the
 	// first does. Deep implies it.
 	Optimized bool
+	// Proved, if not nil, names the functions of the second module that Deep need not run against their originals.
+	Proved func(wasm.FuncIdx) bool
 	// Progress, if not nil, is told now and then how far a stage has come.
 	Progress func(stage string, done, total int)
 }

@@ -73,6 +73,7 @@ func (s *session) settle(j *job, files []string) error {
 	o := &j.options
 	o.Level, o.NoInlineAbove = j.level(), j.inlineLimit()
 	o.Plugins, o.Skip = s.Plugins, s.translateSkips(j)
+	o.Prove, o.RequireProof = j.check.proves, j.check.requiresProof
 	o.Log, o.Progress = s.Stderr, s.progress.show
 	if j.quiet || o.Dump != "" || o.Explain {
 		s.progress.turnOff()
@@ -218,6 +219,9 @@ func (j *job) locate(err error) error {
 	}
 	if _, ok := errors.AsType[*wopt.ProfileError](err); ok {
 		return inFile(j.profile, err)
+	}
+	if _, ok := errors.AsType[*wopt.ProofError](err); ok {
+		err = fail(exitInconclusive, "%v\nNothing was written, because of --require-proof", err)
 	}
 	if _, ok := errors.AsType[*wopt.LimitError](err); ok {
 		err = fail(exitOverBudget, "cannot get within --limit: %v\nNothing was written", err)

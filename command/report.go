@@ -98,6 +98,8 @@ type jobReport struct {
 	Code    sizePair `json:"code"`
 	// Check is nil if the check is off.
 	Check *check.Report `json:"check"`
+	// Proof is nil unless one was asked for.
+	Proof *proofReport `json:"proof,omitempty"`
 	// Skip is the value of --skip-pass that avoids a difference.
 	Skip string `json:"skipPass,omitempty"`
 	gates
@@ -109,7 +111,7 @@ const jobReportVersion = 1
 func newJobReport(j *job, out *outcome) *jobReport {
 	r := &jobReport{
 		Version: jobReportVersion, Input: j.input, Output: j.output, Level: j.options.Level.String(), Size: sizePair{len(out.input), len(out.Output)},
-		Check: out.found.Report, Skip: out.skip, Warnings: out.Notes,
+		Check: out.found.Report, Proof: newProofReport(out.Modules), Skip: out.skip, Warnings: out.Notes,
 	}
 	if len(j.options.Passes) > 0 {
 		r.Level = "--passes"
@@ -149,6 +151,9 @@ func (r *jobReport) markdown() string {
 	row("Size", r.Size)
 	row("Code", r.Code)
 	lines := r.lines()
+	if r.Proof != nil {
+		lines = append(lines, r.Proof.line(r.Check))
+	}
 	if r.Skip != "" {
 		lines = append(lines, "to avoid it: --skip-pass="+r.Skip)
 	}

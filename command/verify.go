@@ -20,19 +20,24 @@ import (
 type checking struct {
 	comparison
 	off, required, keepGoing bool
+	proves, requiresProof    bool
 }
 
 func (c *checking) flags() flags.Group {
 	return flags.Group{Title: "The check (see also 'wopt check --help'; a program's arguments go after --)", Flags: append([]flags.Flag{
-		{Names: "--check", Value: "HOW", Help: "quick (the default), standard as in 'wopt check', or deep", Set: c.setEffort},
+		{Names: "--check", Value: "HOW", Help: "quick (the default), standard as in 'wopt check', deep, or proof: prove what can be, and test the rest", Set: c.setEffort},
 		{Names: "--no-check", Help: "run nothing; the output is still validated", Set: flags.To(&c.off, true)},
 		{Names: "--require-check", Help: "check until a run is conclusive, or exit 3 and write nothing", Set: flags.To(&c.required, true)},
+		{Names: "--require-proof", Help: "undo each step that is not proved, or exit 3 and write nothing", Set: flags.To(&c.requiresProof, true)},
 		{Names: "--keep-going", Help: "on a fault in a pass, skip it for that function and warn", Set: flags.To(&c.keepGoing, true)},
 	}, c.comparison.flags()...)}
 }
 
 func (c *checking) setEffort(name string) error {
-	c.off = false
+	if c.off, c.proves = false, name == "proof"; c.proves {
+		c.options.Effort = check.Deep
+		return nil
+	}
 	return flags.Text(&c.options.Effort)(name)
 }
 
@@ -136,7 +141,9 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 		return out, nil
 	}
 	start = time.Now()
-	compare := func(i int) (*check.Report, error) { return s.compare(result.Modules[i], j.check.options) }
+	compare := func(i int) (*check.Report, error) {
+		return s.compare(result.Modules[i], j.check.optionsFor(result.Modules[i].Proof))
+	}
 	out.found, err = j.check.compareEach(len(result.Modules), compare)
 	if err == nil && j.check.required && out.found.Verdict == check.Inconclusive && out.found.Effort == check.Quick && out.found.Replayed == nil {
 		j.check.options.Effort = check.Standard
@@ -169,7 +176,7 @@ func (s *session) compare(m wopt.ModuleResult, o check.Options) (report *check.R
 // findCulprit returns what to skip so that the fault, or else out's difference, goes away.
 func (s *session) findCulprit(j *job, data []byte, out *outcome, fault *wopt.Fault) (bisect.Skip, error) {
 	search := bisect.Search{Options: j.options, Input: data}
-	search.Options.Log, search.Options.Progress = nil, nil
+	search.Options.Log, search.Options.Progress, search.Options.Prove = nil, nil, false
 	if fault != nil {
 		if skip, ok := search.Named(fault); ok {
 			return skip, nil

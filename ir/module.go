@@ -1,6 +1,9 @@
 package ir
 
-import "wopt/wasm"
+import (
+	"slices"
+	"wopt/wasm"
+)
 
 // Module is a wasm.Module whose bodies are in SSA form. Indices do not change
 // while it is: items may be added, and those left unused are swept after lowering.
@@ -28,6 +31,13 @@ func NewModule(m *wasm.Module, features wasm.Features) *Module {
 		bodies:   make([]Body, len(m.Funcs)),
 		unknown:  Summary{Effects: wasm.AnyEffect, GlobalsRead: AllGlobals, GlobalsWritten: AllGlobals},
 	}
+}
+
+// Clone returns a copy of m that later changes to m leave as it is.
+func (m *Module) Clone() *Module {
+	c := NewModule(m.Module.Clone(), m.Features)
+	c.Legacy, c.bodies, c.usage = m.Legacy, slices.Clone(m.bodies), slices.Clone(m.usage)
+	return c
 }
 
 // TypedRefs reports whether the output may name references other than funcref, externref and exnref.

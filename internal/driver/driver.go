@@ -10,6 +10,7 @@ import (
 	"wopt/internal/debuginfo/sourcemap"
 	"wopt/internal/format/input"
 	"wopt/internal/format/profiledata"
+	"wopt/internal/prove"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -29,6 +30,7 @@ type Options struct {
 	Limits                        pass.Limits
 	Progress                      func(step string, done, total int)
 	VerifyIR, Explain             bool
+	Prove, RequireProof           bool
 	Dump                          string
 	Log                           io.Writer
 }
@@ -49,6 +51,7 @@ type Module struct {
 	Module        *wasm.Module
 	Features      wasm.Features
 	Fallbacks     int
+	Proof         []prove.Status // by function; nil if none was asked for, or the code is the input's
 }
 
 // run is one call of Run.

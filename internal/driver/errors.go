@@ -18,6 +18,8 @@ type (
 	ProfileError string
 	// LimitError is a limit of the user's that the output is past.
 	LimitError string
+	// ProofError is a step that RequireProof can neither prove nor undo.
+	ProofError string
 	// Fault is a bug in wopt or in a plugin.
 	Fault struct {
 		Pass, Func, Message string
@@ -29,6 +31,8 @@ func (e OptionError) Error() string    { return string(e) }
 func (e SourceMapError) Error() string { return string(e) }
 func (e ProfileError) Error() string   { return string(e) }
 func (e LimitError) Error() string     { return string(e) }
+
+func (e ProofError) Error() string { return string(e) }
 
 func (f *Fault) Error() string {
 	where := f.Pass

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"wopt/internal/limit"
 	"wopt/internal/profile"
+	"wopt/internal/prove"
 	"wopt/passes/pass"
 )
 
@@ -17,6 +19,7 @@ const maxAttempts = 3
 // caution is what earlier attempts have learned.
 type caution struct {
 	held   selection   // functions that wopt's own passes over SSA must leave alone
+	undone []string    // passes over the module that were not proved
 	limits pass.Limits // what to tell the passes, in place of the true limits
 }
 
@@ -38,7 +41,12 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 			return false, err
 		}
 		var breaches []limit.Breach
-		if len(p.unlowered) == 0 {
+		if p.unproved != "" {
+			if slices.Contains(caution.undone, p.unproved) {
+				return false, ProofError("the step " + p.unproved + " is not proved, and cannot be left out")
+			}
+			caution.undone, attempt = append(caution.undone, p.unproved), attempt-1
+		} else if len(p.unlowered) == 0 {
 			breaches = p.guard.Breaches(p.m)
 		}
 		for _, origin := range p.unlowered {
@@ -49,7 +57,7 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 				caution.held.add(b.Func.Origin)
 			}
 		}
-		if len(breaches)+len(p.unlowered) == 0 || attempt == maxAttempts {
+		if len(breaches) == 0 && !p.abandoned() || attempt == maxAttempts {
 			r.record(out, p)
 			return r.settle(out, p, breaches)
 		}
@@ -63,7 +71,9 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 }
 
 func (r *run) record(out *Module, p *pipeline) {
-	out.Fallbacks = p.fallbacks
+	if out.Fallbacks = p.fallbacks; p.prover != nil {
+		out.Proof = p.prover.Status()
+	}
 	r.result.Times.add(p.times...)
 	for name, n := range p.c.Counts() {
 		r.result.Counts[name] += n
@@ -73,6 +83,12 @@ func (r *run) record(out *Module, p *pipeline) {
 // settle decides what becomes of a last attempt that is still past a limit.
 func (r *run) settle(out *Module, p *pipeline, breaches []limit.Breach) (ok bool, err error) {
 	mustChange := r.mustChange(out.Features)
+	if i := slices.IndexFunc(out.Proof, func(s prove.Status) bool { return !s.Proved() }); r.RequireProof && i >= 0 {
+		return false, ProofError(fmt.Sprintf("the step %s on %s is not proved, and cannot be undone: %s", out.Proof[i].Pass, describe(&p.m.Funcs[i]), out.Proof[i].Reason))
+	}
+	if r.RequireProof && p.unloweredName != "" && r.Lower&out.Features != 0 {
+		return false, ProofError("the lowering of " + p.unloweredName + " is not proved, and cannot be undone")
+	}
 	if missed := cmp.Or(p.missed, p.unloweredName); mustChange && missed != "" {
 		return false, OptionError(missed + " is too large for SSA form, so a plugin or a translation to exnref cannot be applied to it")
 	}

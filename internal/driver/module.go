@@ -11,6 +11,7 @@ import (
 	"wopt/internal/format/section"
 	"wopt/internal/limit"
 	"wopt/internal/profile"
+	"wopt/internal/prove"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -129,7 +130,7 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err erro
 			err = r.refuse(limit.NewGuard(original, r.Limits).Breaches(original))
 		}
 		if err == nil || !ok {
-			out.Output, out.Features, out.Module = section.Filter(out.Input, r.survives), used, original
+			out.Output, out.Features, out.Module, out.Proof = section.Filter(out.Input, r.survives), used, original, nil
 			return false, err
 		}
 	}
@@ -178,6 +179,9 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 		p.dumps = selectFuncs(m, r.Dump)
 		r.dumped = r.dumped || slices.Contains(p.dumps, true)
 	}
+	if r.Prove || r.RequireProof {
+		p.prover = prove.New(m)
+	}
 	p.c = pass.NewContext(r.ctx, settings, cmp.Or(r.Workers, runtime.GOMAXPROCS(0)))
-	return p, blame("the pipeline", func() error { return p.run(r.steps(settings, used)) })
+	return p, blame("the pipeline", func() error { return p.run(r.steps(settings, used, caution.undone)) })
 }

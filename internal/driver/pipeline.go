@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wopt/internal/limit"
+	"wopt/internal/prove"
 	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/lower"
@@ -23,6 +24,7 @@ type pipeline struct {
 	hot      pass.Settings // for the functions in which a profile shows hot code
 	m        *wasm.Module
 	guard    *limit.Guard
+	prover   *prove.Prover // or nil
 	toExnref bool
 	skips    map[string]selection // by pass
 	dumps    selection
@@ -37,6 +39,9 @@ type pipeline struct {
 	unlowered     []wasm.FuncOrigin
 	unloweredName string
 	missed        string // a function that a requested edit could not reach
+
+	// unproved names a pass over the module that must be undone, by another attempt.
+	unproved string
 
 	largest  int // the bytes of the largest function
 	mu       sync.Mutex
@@ -62,7 +67,7 @@ func (p *pipeline) run(steps []passes.Pass) (err error) {
 		p.largest = max(p.largest, len(p.m.Funcs[i].Body))
 	}
 	lifts := slices.ContainsFunc(steps, overSSA)
-	for err == nil && len(steps) > 0 && len(p.unlowered) == 0 {
+	for err == nil && len(steps) > 0 && !p.abandoned() {
 		if !overSSA(steps[0]) {
 			err, steps = p.codePass(steps[0]), steps[1:]
 			continue
@@ -73,12 +78,17 @@ func (p *pipeline) run(steps []passes.Pass) (err error) {
 	if err == nil && !lifts && (len(p.Passes) > 0 || p.toExnref) {
 		err = p.roundTrip(nil, true)
 	}
-	if err != nil || len(p.unlowered) > 0 {
+	if err != nil || p.abandoned() {
 		return err
 	}
-	p.m.DeclareFuncRefs()
-	return reencode(p.c, p.m, p.Level == pass.O0 && len(p.Passes) == 0)
+	return p.provingCode(encodeStage, func() error {
+		p.m.DeclareFuncRefs()
+		return reencode(p.c, p.m, p.Level == pass.O0 && len(p.Passes) == 0)
+	})
 }
+
+// abandoned reports whether the rest of this attempt would be in vain.
+func (p *pipeline) abandoned() bool { return len(p.unlowered) > 0 || p.unproved != "" }
 
 // reencode gives the shortest encoding to all bodies, or to those with padding, which older engines may refuse.
 func reencode(c *pass.Context, m *wasm.Module, all bool) error {
@@ -114,7 +124,8 @@ func (p *pipeline) tripLength(steps []passes.Pass) int {
 }
 
 func (p *pipeline) codePass(step passes.Pass) error {
-	if err := p.timed(step.Name, func() error { return step.Code(p.c, p.m) }); err != nil {
+	run := func() error { return p.timed(step.Name, func() error { return step.Code(p.c, p.m) }) }
+	if err := p.provingCode(step.Name, run); err != nil {
 		return err
 	}
 	if p.isPlugin(step) {
@@ -139,6 +150,9 @@ func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 	for i := range p.m.Funcs {
 		p.types = append(p.types, p.m.Funcs[i].Type)
 	}
+	if p.prover != nil {
+		p.prover.BeginTrip(p.ssa)
+	}
 	defer func() { p.trip, p.toExnref = trip{}, false }()
 	for len(steps) > 0 {
 		n := leading(steps, func(step passes.Pass) bool { return step.Func != nil })
@@ -158,7 +172,7 @@ func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 		} else {
 			n, err = 1, p.modulePass(steps[0])
 		}
-		if err != nil {
+		if err != nil || p.abandoned() {
 			return err
 		}
 		steps = steps[n:]
@@ -184,8 +198,8 @@ func (p *pipeline) modulePass(step passes.Pass) error {
 	if p.isPlugin(step) {
 		p.types = nil // it may change any item that a body names
 	}
-	err := p.timed(step.Name, func() error { return step.Module(p.c, p.ssa) })
-	if err != nil {
+	run := func() error { return p.timed(step.Name, func() error { return step.Module(p.c, p.ssa) }) }
+	if err := p.provingModule(step.Name, run); err != nil {
 		return err
 	}
 	if p.ssa.CountCalls(); !p.verifies() && p.dumps == nil {

@@ -53,7 +53,7 @@ func (o *Options) PassNames() []string {
 		_, settings.Level = cost.Guided(o.Level)
 		settings.Profile = new(profile.Counts)
 	}
-	return appendNames(nil, o.steps(settings, 0)...)
+	return appendNames(nil, o.steps(settings, 0, nil)...)
 }
 
 // appendNames adds to names those of the steps, and of the passes that follow them, that it lacks.
@@ -67,8 +67,8 @@ func appendNames(names []string, steps ...passes.Pass) []string {
 	return names
 }
 
-// steps returns the passes to run on a module that uses these features.
-func (o *Options) steps(settings pass.Settings, used wasm.Features) []passes.Pass {
+// steps returns the passes to run on a module that uses these features, but for those that are undone.
+func (o *Options) steps(settings pass.Settings, used wasm.Features, undone []string) []passes.Pass {
 	var lowering, steps []passes.Pass
 	for _, row := range lowerings {
 		if p, ok := passes.ByName(row.pass); ok && o.Lower&used&row.feature != 0 {
@@ -90,7 +90,7 @@ func (o *Options) steps(settings pass.Settings, used wasm.Features) []passes.Pas
 			steps = slices.Insert(steps, at, plugin.Pass)
 		}
 	}
-	return append(lowering, o.withoutSkipped(steps)...)
+	return append(lowering, without(steps, slices.Concat(o.Skip, undone))...)
 }
 
 // place returns the plugin's index among steps.
@@ -103,11 +103,11 @@ func (p Plugin) place(steps []passes.Pass) int {
 	return max(0, slices.IndexFunc(steps, func(step passes.Pass) bool { return step.Code == nil }))
 }
 
-func (o *Options) withoutSkipped(steps []passes.Pass) []passes.Pass {
+func without(steps []passes.Pass, names []string) []passes.Pass {
 	var kept []passes.Pass
 	for _, p := range steps {
-		if !slices.Contains(o.Skip, p.Name) {
-			p.Then = o.withoutSkipped(p.Then)
+		if !slices.Contains(names, p.Name) {
+			p.Then = without(p.Then, names)
 			kept = append(kept, p)
 		}
 	}

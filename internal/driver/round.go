@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"wopt/internal/dense"
+	"wopt/internal/prove"
 	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes"
@@ -44,6 +45,7 @@ type outcome struct {
 	lowered                *wasm.Func // nil if the body stays as it was, or is not lowered yet
 	packed, tied, fellBack bool
 	tooLarge               bool // the visit was given up
+	proof                  prove.Outcome
 	log                    string
 	reasons                []string
 }
@@ -57,7 +59,9 @@ func (p *pipeline) visitAll(r round) error {
 	}
 	var outcomes []outcome
 	for _, wave := range waves {
-		outcomes = dense.Cleared(outcomes, len(wave))
+		if outcomes = dense.Cleared(outcomes, len(wave)); p.prover != nil {
+			p.prover.BeginWave(wave)
+		}
 		err := p.c.ForEach(len(wave), func(w *pass.Worker, i int) error {
 			err := p.visitor(w).visit(p, r, wave[i], &outcomes[i])
 			if p.Progress != nil {
@@ -115,6 +119,9 @@ func (p *pipeline) commit(r round, index wasm.FuncIdx, o *outcome) {
 		*fn = *o.lowered
 	} else if r.lowers && p.lifted {
 		p.unlowered, p.unloweredName = append(p.unlowered, fn.Origin), describe(fn)
+	}
+	if p.prover != nil && (!o.tooLarge || o.lowered != nil) {
+		p.prover.Commit(index, o.proof)
 	}
 	if o.packed {
 		p.ssa.SetBody(index, o.body)

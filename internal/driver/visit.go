@@ -3,9 +3,11 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"wopt/internal/display"
+	"wopt/internal/prove"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/lower"
@@ -16,9 +18,11 @@ import (
 
 // The stages around the passes, as reports name them.
 const (
-	liftStage  = "lift"
-	loadStage  = "load and pack"
-	lowerStage = "lower"
+	liftStage   = "lift"
+	loadStage   = "load and pack"
+	lowerStage  = "lower"
+	encodeStage = "encode"
+	proveStage  = "prove"
 )
 
 // storage is what a worker reuses from one function to the next, beside its passes' scratch space.
@@ -28,6 +32,7 @@ type storage struct {
 	packer  ir.Packer
 	lowerer lower.Lowerer
 	input   wasm.Code
+	proof   prove.Visit
 }
 
 // visitor takes functions through a round, on one worker.
@@ -35,6 +40,8 @@ type visitor struct {
 	*storage
 	worker  *pass.Worker
 	largest int // the bytes of the largest function that the storage has held
+
+	redo
 
 	stage string // the current one
 	since time.Time
@@ -73,12 +80,15 @@ func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) er
 	}
 	v.expect(p.size(index))
 	v.storage = pass.Scratch[storage](v.worker)
-	err := blame("", func() error { return v.rewrite(p, r, index, o) })
-	if fault, ok := errors.AsType[*Fault](err); ok && (fault.Message == ir.ErrTooLarge.Error() || fault.Message == lower.ErrTooManyLocals.Error()) {
+	err := blame("", func() error { return v.rewriteUntilProved(p, r, index, o) })
+	givesUp := []string{ir.ErrTooLarge.Error(), lower.ErrTooManyLocals.Error(), errLoweringUnproved.Error()}
+	if fault, ok := errors.AsType[*Fault](err); ok && slices.Contains(givesUp, fault.Message) {
 		// The function stays as it was before this round. The passes' storage may be in any state.
 		*o, err = outcome{tooLarge: true, log: o.log}, nil
 		if r.lowers && p.lifted && !p.ssa.Tied(index) {
-			o.lowered = v.inputBody(p, index)
+			if o.lowered = v.inputBody(p, index); o.lowered != nil {
+				v.proveFallback(p, index, o)
+			}
 		}
 		v.worker.DropScratch()
 	}
@@ -107,10 +117,12 @@ func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) 
 			return err
 		}
 	}
+	v.beginProof(p)
 	if err := v.steps(p, r, r.steps, o); err != nil {
 		return err
 	}
-	if o.packed = !r.lowers || r.bottomUp && p.ssa.Usage(index).Calls > 0; o.packed {
+	o.packed = !r.lowers || r.bottomUp && p.ssa.Usage(index).Calls > 0
+	if v.endProof(p, o); o.packed {
 		v.begin(loadStage)
 		o.body = v.packer.Pack(f)
 	}
@@ -118,7 +130,10 @@ func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) 
 		return nil
 	}
 	v.begin(lowerStage)
-	return v.lower(p, o)
+	if err := v.lower(p, o); err != nil {
+		return err
+	}
+	return v.proveLowering(p, o)
 }
 
 func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) error {
@@ -126,6 +141,9 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 	for _, step := range steps {
 		origin := p.m.Funcs[f.Index()].Origin
 		if (p.skips[step.Name].has(origin) || p.held.has(origin) && !p.isPlugin(step)) && !r.inspects {
+			continue
+		}
+		if !v.beginStep(step.Name) {
 			continue
 		}
 		v.begin(step.Name)
@@ -138,6 +156,9 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 			f.Tie() // the input body lacks the edit
 		}
 		if err := v.inspect(p, o); err != nil {
+			return err
+		}
+		if err := v.proveStep(p, step.Name, f.Edits() != before); err != nil {
 			return err
 		}
 		if err := v.steps(p, r, step.Then, o); err != nil {

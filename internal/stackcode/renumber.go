@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"wopt/internal/prove/hint"
 	"wopt/passes/pass"
 	"wopt/wasm"
 )
@@ -16,11 +17,13 @@ func Renumber(c *pass.Context, m *wasm.Module, r *wasm.Renumbering) error {
 		edit:     func(code *wasm.Code) { code.MapIndices(r.Map) },
 	}.apply(c, m)
 	m.Renumber(r)
+	pass.Kept[hint.Module](c).Renumbering = r
 	return err
 }
 
 // Retarget sends each direct call of a function to its target.
 func Retarget(c *pass.Context, m *wasm.Module, target []wasm.FuncIdx) error {
+	pass.Kept[hint.Module](c).Target = target
 	newIndex := func(ref Ref) uint32 {
 		if ref.IsCall() {
 			return uint32(target[ref.Index])

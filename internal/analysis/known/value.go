@@ -2,6 +2,7 @@ package known
 
 import (
 	"wopt/internal/analysis/fold"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -15,6 +16,12 @@ func (t Table) Of(f *ir.Func, v ir.Value) Int {
 		t[v] = Intrinsic(f, v)
 	}
 	return t[v]
+}
+
+// Range returns what is known of the integer v as a hint to the prover, if anything is.
+func (t Table) Range(v ir.Value) (hint.Range, bool) {
+	k := t[v]
+	return hint.Range{Value: v, Zeros: k.Zeros(), Ones: k.Ones(), Low: k.low, High: k.low + k.span}, k.Width() > 1 && !k.Full()
 }
 
 // Compute returns what follows for v from what is known of its operands.

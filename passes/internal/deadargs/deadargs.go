@@ -6,6 +6,7 @@ import (
 
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -18,11 +19,15 @@ import (
 func Run(c *pass.Context, m *ir.Module) error {
 	shapes := survey(m)
 	types := stackcode.NewFuncTypes(m.Module)
+	signatures := map[wasm.FuncIdx]hint.Signature{}
 	for i, s := range shapes {
-		if s != nil && !s.apply(c.Serial(), m, wasm.FuncIdx(i), types) {
+		if s != nil && s.apply(c.Serial(), m, wasm.FuncIdx(i), types) {
+			signatures[wasm.FuncIdx(i)] = s.signature()
+		} else {
 			shapes[i] = nil
 		}
 	}
+	pass.Kept[hint.Module](c).Signatures = signatures
 	return rewrite(c, m, shapes)
 }
 
@@ -88,6 +93,19 @@ func (s *shape) apply(w *pass.Worker, m *ir.Module, index wasm.FuncIdx, types *s
 		w.Count("signatures/unused-result")
 	}
 	return true
+}
+
+func (s *shape) signature() hint.Signature {
+	h := hint.Signature{
+		Params: keptParams(s, dense.Iota[uint32](len(s.params))), Results: keptResults(s, dense.Iota[uint32](len(s.used))),
+		Constants: make([]wasm.Instr, len(s.params)),
+	}
+	for i, p := range s.params {
+		if p.used && !p.stays() {
+			h.Constants[i] = p.constant
+		}
+	}
+	return h
 }
 
 func (s *shape) reshaped(o wasm.FuncOrigin) wasm.FuncOrigin {

@@ -3,6 +3,7 @@
 package devirt
 
 import (
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -34,6 +35,7 @@ func rewrite(w *pass.Worker, f *ir.Func, call ir.Value) {
 	}
 	if callee, ok := f.Module().TableEntry(in.Table(), slot); ok && f.Module().Funcs[callee].Type == in.Type() {
 		w.Count("direct/call")
+		pass.Scratch[hint.Func](w).Direct = true
 		f.Rewrite(call, wasm.Instr{Op: op, A: uint32(callee), Pos: in.Pos}, args[:len(args)-1]...)
 	}
 }

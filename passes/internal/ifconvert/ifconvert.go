@@ -10,6 +10,7 @@ import (
 
 	"wopt/internal/analysis/fold"
 	"wopt/internal/cost"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -36,6 +37,7 @@ type chooser struct {
 
 // Run rewrites the choices in f. It leaves empty blocks for simplifycfg.
 func Run(w *pass.Worker, f *ir.Func) {
+	pass.Scratch[hint.Func](w).Converted = true
 	f.RemoveUnreachable()
 	c := pass.Scratch[chooser](w)
 	c.w, c.policy, c.f, c.uses = w, cost.For(w.Settings), f, f.CountUses(c.uses)

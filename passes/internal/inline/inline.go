@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"wopt/internal/cost"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -21,6 +22,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 		return
 	}
 	in.copier.table = w.Positions
+	in.copier.hints = pass.Scratch[hint.Func](w)
 	for _, s := range in.blocks {
 		in.block(s)
 	}

@@ -6,6 +6,7 @@ import (
 	"wopt/internal/debuginfo/position"
 	"wopt/internal/dense"
 	"wopt/internal/limit"
+	"wopt/internal/prove/hint"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -85,6 +86,8 @@ func (b *builder) build(g *group) error {
 			was = &position.Copy{Body: body, Positions: position.Of(stackcode.Instrs(&m.Funcs[x.f]))}
 		}
 		stackcode.Forward(&b.c.Settings, m, &m.Funcs[x.f], merged, extra, b.refs.HasTailCall(x.f), was)
+		hints := pass.Kept[hint.Module](b.c)
+		hints.Stubs = append(hints.Stubs, x.f)
 		if _, stub := passingCost(x, len(typ.Params), constants, len(calls) > 0); !stub {
 			b.redirects[x.f] = redirect{merged, extra, was}
 		}

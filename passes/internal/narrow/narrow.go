@@ -10,6 +10,7 @@ package narrow
 
 import (
 	"wopt/internal/analysis/known"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 )
@@ -37,7 +38,9 @@ func Run(w *pass.Worker, f *ir.Func) {
 	n.uses = f.CountUses(n.uses)
 	if n.convertsWidths() {
 		n.facts = pass.Scratch[known.Solver](w).Solve(f)
-		if n.chooseWidths() {
+		hints := pass.Scratch[hint.Func](w)
+		hints.Assume(f, n.facts.Range)
+		if hints.Narrowed = n.chooseWidths(); hints.Narrowed {
 			n.rewrite()
 			n.uses = f.CountUses(n.uses)
 		}

@@ -43,6 +43,9 @@ func (s *walker) enter(b ir.Block) bool {
 			s.dropUse(arg, 0)
 			continue
 		}
+		if r, ok := s.facts.Range(p); ok {
+			s.hints.Ranges = append(s.hints.Ranges, r)
+		}
 		if bits, ok := s.facts[p].Constant(); ok && !s.f.Type(p).IsRef() {
 			s.w.Count("simplify/known-parameter")
 			s.replace(p, s.integer(s.f.Type(p), bits))

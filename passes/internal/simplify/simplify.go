@@ -15,6 +15,7 @@ import (
 	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/internal/rules"
 	"wopt/passes/pass"
@@ -37,6 +38,7 @@ type walker struct {
 	policy cost.Policy
 	f      *ir.Func
 	dom    *ir.Dominators
+	hints  *hint.Func
 	rules  *rules.Index
 	skip   rules.Flags // of the rules that this level leaves out
 	last   bool        // the walk is Shorten's
@@ -90,6 +92,8 @@ func (s *walker) start(w *pass.Worker, f *ir.Func, index *rules.Index) {
 }
 
 func (s *walker) run(w *pass.Worker, f *ir.Func, seeds known.Table) {
+	s.hints = pass.Scratch[hint.Func](w)
+	s.hints.InPlace = true
 	f.RemoveUnreachable()
 	s.start(w, f, rules.Main())
 	s.dom, s.seeds = f.Dominators(), seeds

@@ -1,0 +1,247 @@
+package prove
+
+import (
+	"cmp"
+	"slices"
+
+	"wopt/internal/prove/term"
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// skipPlainly takes x past a stop whose outcome is a constant or a known fact.
+func (s *simulation) skipPlainly(x *side) bool {
+	index, fixed := s.Value(x.cond)
+	switch {
+	case x.stop == atCheck && s.isStated(x.cond, s.facts):
+		x.perform()
+	case x.stop == atTable && fixed:
+		x.take(x.tableEdge(uint32(index)))
+	case x.spins > 1: // it would unroll a loop with a constant start
+		return false
+	case x.stop == atBranch && (x.cond == term.True || !fixed && s.isStated(x.cond, s.facts)):
+		x.branch(true)
+	case x.stop == atBranch && (x.cond == term.False || s.isStated(s.Not(x.cond), s.facts)):
+		x.branch(false)
+	default:
+		return false
+	}
+	return true
+}
+
+// decide takes x past its branch or its check, if that can be shown to have one outcome.
+func (s *simulation) decide(x *side, deep bool) bool {
+	why := forBefore
+	if x == &s.a {
+		why = forAfter
+	}
+	switch {
+	case x.spins > 1 && x.stop == atBranch:
+		return false
+	case x.stop == atCheck && s.show(x.cond, why, deep):
+		x.perform()
+	case x.stop == atBranch && s.show(x.cond, why, deep):
+		x.branch(true)
+	case x.stop == atBranch && s.show(s.Not(x.cond), why, deep):
+		x.branch(false)
+	default:
+		return false
+	}
+	return true
+}
+
+// sense reports whether the conditions of two branches are the same or are opposites, if they are either.
+func (s *simulation) sense(deep bool) (same, ok bool) {
+	x, y := s.b.cond, s.a.cond
+	if x == y || x == s.Not(y) {
+		return x == y, true
+	}
+	if s.becomes != nil && s.b.in.id == s.a.in.id && s.b.in.Op == wasm.BrIf {
+		for i, same := range [...]bool{true, false} {
+			if target := s.a.target(edgeID(i)); target == s.b.target(0) && target != s.b.target(1) && target != 0 {
+				if !same {
+					y = s.Not(y)
+				}
+				return same, s.show(s.Eq(x, y), forSense, deep)
+			}
+		}
+	}
+	for _, look := range [...]bool{false, deep} {
+		if s.show(s.Eq(x, y), forSense, look) {
+			return true, true
+		} else if s.show(s.Eq(x, s.Not(y)), forSense, look) {
+			return false, true
+		}
+	}
+	return false, false
+}
+
+// target returns the name of the block that the i'th edge of the current branch leads to.
+func (s *side) target(i edgeID) ir.Block { return s.blocks[s.edges[s.in.edge+i].to].name }
+
+// unpairedBranch moves on where a side waits at a branch or a table that the other does not seem to have.
+func (s *simulation) unpairedBranch() (ended bool) {
+	b, a := &s.b, &s.a
+	x := b
+	if !b.branches() || a.branches() && s.becomes != nil && s.survivors.Has(b.in.id) && int(a.in.id) >= len(b.widths) {
+		x = a // the step made it
+	}
+	other := s.other(x)
+	if other.branches() && x.spins > 1 && other.spins < x.spins || other.stop == atTable && x.stop == atBranch && s.Related(x.cond, other.cond) {
+		x, other = other, x
+	}
+	for _, deep := range [...]bool{false, !s.converts} {
+		if s.decide(x, deep) || (other.stop == atBranch || !deep) && s.decide(other, deep) {
+			return false
+		}
+		if b.stop == atBranch && a.stop == atBranch && s.Related(b.cond, a.cond) {
+			if same, ok := s.sense(deep); ok {
+				return s.pairBranches(func() bool { return s.forkBranch(b, a, same) })
+			}
+		}
+	}
+	if b.stop == atTable && a.stop == atTable {
+		if offset, ok := s.tableOffset(); ok {
+			return s.pairBranches(func() bool { return s.forkTable(b, a, offset) })
+		}
+	}
+	switch {
+	case x.joined:
+		return s.merge()
+	case !s.settle():
+		return s.fail(trapsDiffer)
+	case x.stop == atTable:
+		return s.forkTable(x, nil, 0)
+	}
+	return s.forkBranch(x, nil, true)
+}
+
+func (s *simulation) pairBranches(fork func() bool) (ended bool) {
+	if s.b.joined || s.a.joined {
+		return s.merge()
+	} else if !s.settle() {
+		return s.fail(trapsDiffer)
+	}
+	return fork()
+}
+
+// forkBranch follows both ways out of the branch of x. If y is not nil, its branch goes along, in the same or the opposite sense.
+func (s *simulation) forkBranch(x, y *side, same bool) (ended bool) {
+	conds := [2]term.ID{x.cond, x.cond}
+	if y != nil {
+		if conds[1] = y.cond; !same {
+			conds[1] = s.Not(y.cond)
+		}
+	}
+	enter := func(first bool) {
+		s.assume(conds[0])
+		if x.branch(first); y != nil {
+			if y.branch(first == same); conds[1] != conds[0] {
+				s.assume(conds[1])
+			}
+		}
+	}
+	canHold, canFail := !slices.Contains(conds[:], term.False), !slices.Contains(conds[:], term.True)
+	if canHold && !canFail {
+		enter(true)
+		return false
+	} else if canHold {
+		s.fork(func() { enter(true) })
+	}
+	conds = [2]term.ID{s.Not(conds[0]), s.Not(conds[1])}
+	enter(false)
+	return false
+}
+
+// tableOffset returns how far the index of the table after is above that of the table before, if that is constant.
+func (s *simulation) tableOffset() (offset uint32, ok bool) {
+	x, before := s.Offset(s.b.cond)
+	y, after := s.Offset(s.a.cond)
+	if x == y {
+		return uint32(after - before), true
+	}
+	return 0, s.paired() && s.equal(s.b.cond, s.a.cond, forSense)
+}
+
+// interval is the indices from low to high, and where they lead on each side.
+type interval struct {
+	low, high uint32
+	edges     [2]edgeID
+}
+
+// intervals splits all indices of the table of x by where they lead, in it and in that of y, whose index is offset higher.
+func intervals(x, y *side, offset uint32) (list []interval) {
+	starts := make([]uint32, 0, x.in.B)
+	for i := range x.in.B {
+		starts = append(starts, i)
+	}
+	for i := uint32(0); y != nil && i < y.in.B; i++ {
+		starts = append(starts, i-offset)
+	}
+	slices.Sort(starts)
+	for _, low := range slices.Compact(starts) {
+		next := interval{low, ^uint32(0), [2]edgeID{x.tableEdge(low)}}
+		if y != nil {
+			next.edges[1] = y.tableEdge(low + offset)
+		}
+		if n := len(list); n == 0 || list[n-1].edges != next.edges {
+			if list = append(list, next); n > 0 {
+				list[n-1].high = low - 1
+			}
+		}
+	}
+	return list
+}
+
+// forkTable follows each way out of the table of x, with that of y if it is not nil.
+func (s *simulation) forkTable(x, y *side, offset uint32) (ended bool) {
+	list := intervals(x, y, offset)
+	slices.SortStableFunc(list, func(p, q interval) int {
+		return cmp.Or(cmp.Compare(p.edges[0], q.edges[0]), cmp.Compare(p.edges[1], q.edges[1]))
+	})
+	var groups [][]interval
+	partners := [2]map[edgeID]int{{}, {}}
+	for i, next := range list {
+		if i == 0 || list[i-1].edges != next.edges {
+			groups = append(groups, nil)
+			partners[0][next.edges[0]]++
+			partners[1][next.edges[1]]++
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], next)
+	}
+	index, twin := x.cond, term.None
+	if y != nil {
+		twin = s.Plus(y.cond, uint64(-offset))
+	}
+	known, fixed := s.Value(cmp.Or(twin, index))
+	for _, group := range groups {
+		edges, cond := group[0].edges, s.among(index, group)
+		holds := func(i interval) bool { return i.low <= uint32(known) && uint32(known) <= i.high }
+		oneToOne := y != nil && partners[0][edges[0]]+partners[1][edges[1]] == 2
+		if fixed && !slices.ContainsFunc(group, holds) || !fixed && !oneToOne && s.show(s.Not(cond), forCases+purpose(edges[0]), !s.converts) {
+			continue
+		}
+		s.fork(func() {
+			s.assume(cond)
+			if x.take(edges[0]); y != nil {
+				if y.take(edges[1]); twin != index {
+					s.assume(s.among(twin, group))
+				}
+			}
+		})
+	}
+	return true
+}
+
+// among returns a condition that holds if index is in one of the intervals. The last of many are joined.
+func (s *simulation) among(index term.ID, list []interval) term.ID {
+	const most = 12
+	cond := term.False
+	for i, next := range list {
+		if i == most {
+			return s.Or(cond, s.Between(index, uint64(next.low), uint64(list[len(list)-1].high)))
+		}
+		cond = s.Or(cond, s.Between(index, uint64(next.low), uint64(next.high)))
+	}
+	return cond
+}

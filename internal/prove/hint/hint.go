@@ -1,0 +1,62 @@
+// Package hint is what passes tell the prover. The prover checks every hint, so a
+// wrong or missing one can only lose a proof. The driver clears the hints before each pass.
+package hint
+
+import (
+	"wopt/ir"
+	"wopt/wasm"
+)
+
+// Func holds the hints of a pass over one function. A pass finds it with pass.Scratch.
+type Func struct {
+	// Inlined lists the calls that were replaced by the bodies of their callees.
+	Inlined []ir.Value
+	// Remaining lists the calls that stand for the slow paths of such bodies.
+	Remaining []ir.Value
+	// Direct says that calls through a table may now be direct.
+	Direct bool
+	// Converted says that a branch which is gone was turned into a select or a table, not decided.
+	Converted bool
+	// InPlace says that a branch or an access which is still there does what it did.
+	InPlace bool
+	// Narrowed says that values of 64 bits may now be held in 32.
+	Narrowed bool
+	// Ranges lists what was assumed of the parameters of blocks.
+	Ranges []Range
+}
+
+// Assume adds the ranges that are known of the parameters in f.
+func (h *Func) Assume(f *ir.Func, known func(ir.Value) (Range, bool)) {
+	for _, b := range f.Blocks() {
+		for _, p := range f.Params(b) {
+			if r, ok := known(p); ok {
+				h.Ranges = append(h.Ranges, r)
+			}
+		}
+	}
+}
+
+// Range says that an integer has some bits clear and some set, and is one of the values from Low up to High, which may wrap.
+type Range struct {
+	Value                  ir.Value
+	Zeros, Ones, Low, High uint64
+}
+
+// Module holds the hints of a pass over the module. A pass finds it with pass.Kept.
+type Module struct {
+	// Renumbering, if not nil, gives the new index of each item.
+	Renumbering *wasm.Renumbering
+	// Target, if not nil, gives for each function the one that its callers may call instead.
+	Target []wasm.FuncIdx
+	// Stubs lists the functions that now pass their parameters, and then constants, to a new function.
+	Stubs []wasm.FuncIdx
+	// Signatures holds the new signatures.
+	Signatures map[wasm.FuncIdx]Signature
+}
+
+// Signature says which of a function's parameters and results are left.
+type Signature struct {
+	Params, Results []uint32
+	// Constants holds, for each old parameter, the constant that every call passes, or the zero instruction.
+	Constants []wasm.Instr
+}

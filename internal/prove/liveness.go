@@ -1,0 +1,102 @@
+package prove
+
+import (
+	"slices"
+
+	"wopt/internal/dense"
+)
+
+// liveness says which slots a program may still read.
+type liveness struct {
+	known   bool
+	home    []blockID // by slot; zero for a constant
+	in      dense.Groups[blockID, slot]
+	readers dense.Groups[slot, blockID]
+	preds   dense.Groups[blockID, blockID]
+	succs   dense.Groups[blockID, edgeID]
+	seen    []slot // by block: the last slot that was found live there
+	work    []blockID
+}
+
+// findLiveness walks back from each read to the definition. It gives up after the given steps.
+func (p *program) findLiveness(limit int) (ok bool) {
+	l := &p.liveness
+	if l.known {
+		return true
+	}
+	l.home, l.seen = dense.Cleared(l.home, len(p.widths)), dense.Cleared(l.seen, len(p.blocks))
+	l.in.Reset()
+	l.readers.Reset()
+	l.preds.Reset()
+	l.succs.Reset()
+	for b := range p.blocks {
+		for _, x := range p.list(p.blocks[b].params) {
+			l.home[x] = blockID(b)
+		}
+	}
+	read := func(s span, b blockID) {
+		for _, x := range p.list(s) {
+			if l.home[x] != b && l.home[x] != 0 {
+				l.readers.Add(x, b)
+			}
+		}
+	}
+	for i := range p.insts {
+		for r := range int(p.insts[i].results) {
+			l.home[p.insts[i].result(r)] = p.insts[i].block
+		}
+	}
+	for i := range p.insts {
+		read(p.insts[i].args, p.insts[i].block)
+	}
+	for i, e := range p.edges[1:] {
+		read(e.args, e.from)
+		l.preds.Add(e.to, e.from)
+		l.succs.Add(e.from, edgeID(i+1))
+	}
+	l.readers.Seal(len(p.widths))
+	l.preds.Seal(len(p.blocks))
+	l.succs.Seal(len(p.blocks))
+	for x := range slot(len(p.widths)) {
+		for l.work = append(l.work[:0], l.readers.Of(x)...); len(l.work) > 0; limit-- {
+			if b := dense.Pop(&l.work); l.seen[b] != x && b != l.home[x] {
+				l.seen[b], l.work = x, append(l.work, l.preds.Of(b)...)
+				l.in.Add(b, x)
+			}
+		}
+		if limit < 0 {
+			return false
+		}
+	}
+	l.in.Seal(len(p.blocks))
+	l.known = true
+	return true
+}
+
+// liveAt returns, in rising order, the slots that are set before at and may be read from there on.
+// To leave one out loses a proof and no more: a slot without a term cannot be read.
+func (p *program) liveAt(at pc) []slot {
+	l, b := &p.liveness, p.insts[at].block
+	var live []slot
+	if at == p.blocks[b].start {
+		live = slices.Concat(l.in.Of(b), p.list(p.blocks[b].params))
+		slices.Sort(live)
+		return live
+	}
+	var later []slot
+	for i := at; i < p.blocks[b].end; i++ {
+		live = append(live, p.list(p.insts[i].args)...)
+		for r := range int(p.insts[i].results) {
+			later = append(later, p.insts[i].result(r))
+		}
+	}
+	for _, e := range l.succs.Of(b) {
+		live = append(append(live, p.list(p.edges[e].args)...), l.in.Of(p.edges[e].to)...)
+	}
+	slices.Sort(live)
+	slices.Sort(later)
+	return slices.DeleteFunc(slices.Compact(live), func(x slot) bool {
+		_, isLater := slices.BinarySearch(later, x)
+		return isLater || l.home[x] == 0
+	})
+}

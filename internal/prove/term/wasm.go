@@ -1,0 +1,274 @@
+package term
+
+import (
+	"math"
+
+	"wopt/internal/analysis/fold"
+	"wopt/wasm"
+)
+
+// A float is its bits. Arithmetic on floats is an uninterpreted function, which
+// takes the spec's choice of NaN to be the same each time for the same operands.
+
+// WidthOf returns the width of the terms for values of type typ.
+func WidthOf(typ wasm.ValType) Width {
+	if typ == wasm.I64 || typ == wasm.F64 {
+		return 64
+	}
+	return 32
+}
+
+// Apply returns an uninterpreted function of args. The op, its field A and its lane name the function.
+func (t *Table) Apply(in wasm.Instr, w Width, args ...ID) ID {
+	n := node{op: apply, width: w, imm: uint64(in.Op)<<48 | uint64(in.Small)<<32 | uint64(in.A)}
+	copy(n.args[:], args)
+	for i := 3; i < len(args); i++ {
+		n.args[2] = t.pair(n.args[2], args[i])
+	}
+	return t.applied(n)
+}
+
+// Applies returns the function that x applies, and its first three operands. The op is zero for any other term.
+func (t *Table) Applies(x ID) (wasm.Instr, [3]ID) {
+	if e := &t.terms[x]; e.op == apply {
+		return e.function(), e.args
+	}
+	return wasm.Instr{}, [3]ID{}
+}
+
+func (n *node) function() wasm.Instr {
+	return wasm.Instr{Op: wasm.Op(n.imm >> 48), Small: uint8(n.imm >> 32), A: uint32(n.imm)}
+}
+
+// applied folds the applications that a constant operand decides.
+func (t *Table) applied(n node) ID {
+	in := n.function()
+	if in.Op == wasm.RefIsNull {
+		switch made, _ := t.Applies(n.args[0]); made.Op {
+		case wasm.RefNull:
+			return True
+		case wasm.RefFunc, wasm.Throw, wasm.CatchAll:
+			return False
+		}
+	}
+	if in.Op == 0 || in.Op >= wasm.NumOps || in.Op == wasm.V128Const || len(in.Op.Info().Results) != 1 {
+		return t.intern(n)
+	}
+	var operands [3]fold.Number
+	for i, arg := range n.args {
+		if e := &t.terms[arg]; e.op == constant {
+			operands[i][0] = e.imm
+		} else if made, halves := t.Applies(arg); made.Op == wasm.V128Const {
+			operands[i] = fold.Number{t.terms[halves[0]].imm, t.terms[halves[1]].imm}
+		} else {
+			return t.intern(n)
+		}
+	}
+	if in.Op == wasm.I8x16Shuffle {
+		return t.intern(n)
+	}
+	result, ok := fold.Eval(in, operands[0], operands[1], operands[2])
+	switch {
+	case n.width < 8: // whether it traps, or how
+		if ok && n.width == 1 {
+			return True
+		}
+	case ok && in.Op.Info().Results[0] == wasm.V128:
+		return t.Constant(result.Instr(wasm.V128))
+	case ok:
+		return t.Const(n.width, result[0])
+	}
+	return t.intern(n)
+}
+
+// Constant returns the value that in pushes.
+func (t *Table) Constant(in wasm.Instr) ID {
+	switch in.Op {
+	case wasm.RefNull:
+		return t.Apply(wasm.Instr{Op: in.Op}, Opaque)
+	case wasm.RefFunc:
+		return t.Apply(in, Opaque)
+	case wasm.V128Const:
+		low, high := in.V128()
+		return t.Apply(wasm.Instr{Op: in.Op}, Opaque, t.Const(64, low), t.Const(64, high))
+	}
+	return t.Const(WidthOf(in.Op.Info().Results[0]), in.Bits)
+}
+
+// IsNull returns the condition that the reference x is null.
+func (t *Table) IsNull(x ID) ID { return t.Apply(wasm.Instr{Op: wasm.RefIsNull}, 1, x) }
+
+// Compute returns the result, of width w, of an op that writes nothing, given that it does not trap.
+// The operands of an op that reads a state must end with that state.
+func (t *Table) Compute(in wasm.Instr, w Width, args []ID) ID {
+	if o := fold.Describe(in.Op); o.Kind != fold.None && !o.Vector {
+		x, y := args[0], args[len(args)-1]
+		if o.Kind <= fold.ExtendU {
+			return t.onIntegers(o.Kind, w, x, y)
+		} else if result := t.onFloats(in.Op, w, x, y); result != None {
+			return result
+		}
+	}
+	switch in.Op {
+	case wasm.Select, wasm.SelectT:
+		return t.Select(t.NonZero(args[2]), args[0], args[1])
+	case wasm.RefIsNull:
+		return t.Zext(t.IsNull(args[0]), w)
+	case wasm.RefTest:
+		return t.Zext(t.Apply(in, 1, args[0]), w)
+	case wasm.RefAsNonNull, wasm.RefCast:
+		return args[0]
+	}
+	if mirror, ok := fold.Mirror(in.Op); ok && (mirror < in.Op || mirror == in.Op && args[0] > args[1]) {
+		return t.Apply(wasm.Instr{Op: mirror}, w, args[1], args[0])
+	}
+	return t.Uninterpreted(in, w, args)
+}
+
+// Uninterpreted is Apply for an instruction with any immediates.
+func (t *Table) Uninterpreted(in wasm.Instr, w Width, args []ID) ID {
+	if in.B != 0 || in.Bits != 0 {
+		args = append(args[:len(args):len(args)], t.pair(t.Const(32, uint64(in.B)), t.Const(64, in.Bits)))
+	}
+	return t.Apply(in, w, args...)
+}
+
+var integerOps = [fold.ExtendU + 1]op{
+	fold.Add: add, fold.Mul: mul, fold.DivS: divS, fold.DivU: divU, fold.RemS: remS, fold.RemU: remU, fold.And: and, fold.Or: or,
+	fold.Xor: xor, fold.Shl: shl, fold.ShrS: shrS, fold.ShrU: shrU, fold.Rotl: rotl, fold.Clz: clz, fold.Ctz: ctz, fold.Popcnt: popcnt,
+}
+
+func (t *Table) onIntegers(kind fold.Kind, w Width, x, y ID) ID {
+	switch kind {
+	case fold.Eqz:
+		return t.Zext(t.withBits(eq, x, 0), w)
+	case fold.Sub:
+		return t.minus(x, y)
+	case fold.Rotr:
+		return t.onIntegers(fold.Rotl, w, x, t.minus(t.Const(w, 0), y))
+	case fold.Shl, fold.ShrS, fold.ShrU, fold.Rotl:
+		y = t.withBits(and, y, uint64(w-1))
+	case fold.Extend8S, fold.Extend16S, fold.Extend32S:
+		return t.extend(sext, t.Trunc(x, 8<<(kind-fold.Extend8S)), w)
+	case fold.Wrap:
+		return t.Trunc(x, w)
+	case fold.ExtendS:
+		return t.extend(sext, x, w)
+	case fold.ExtendU:
+		return t.Zext(x, w)
+	}
+	if kind.Compares() {
+		return t.Zext(t.compare(kind, x, y), w)
+	}
+	return t.binary(integerOps[kind], x, y)
+}
+
+func (t *Table) compare(kind fold.Kind, x, y ID) ID {
+	switch kind {
+	case fold.Eq:
+		return t.Eq(x, y)
+	case fold.LtS:
+		return t.binary(ltS, x, y)
+	case fold.LtU:
+		return t.binary(ltU, x, y)
+	case fold.GtS, fold.GtU:
+		return t.compare(kind.Mirror(), y, x)
+	}
+	return t.Not(t.compare(kind.Inverse(), x, y))
+}
+
+// onFloats spells out the ops on signs and the comparisons, and gives one form to some that are exactly equal.
+func (t *Table) onFloats(o wasm.Op, w Width, x, y ID) ID {
+	of := func(o wasm.Op, args ...ID) ID { return t.Apply(wasm.Instr{Op: o}, w, args...) }
+	if o >= wasm.F32Eq && o <= wasm.F64Ge {
+		return t.Zext(t.compareFloats(o, x, y), w)
+	}
+	switch o {
+	case wasm.I32ReinterpretF32, wasm.I64ReinterpretF64, wasm.F32ReinterpretI32, wasm.F64ReinterpretI64:
+		return x
+	case wasm.F32Neg, wasm.F64Neg:
+		return t.withBits(xor, x, w.sign())
+	case wasm.F32Abs, wasm.F64Abs:
+		return t.withBits(and, x, w.sign()-1)
+	case wasm.F32Copysign, wasm.F64Copysign:
+		return t.binary(or, t.withBits(and, x, w.sign()-1), t.withBits(and, y, w.sign()))
+	case wasm.F32Sub, wasm.F64Sub:
+		return of(o-1, x, t.withBits(xor, y, w.sign()))
+	case wasm.F32Mul, wasm.F64Mul:
+		if two := t.float(w, 2); x == two || y == two {
+			return of(o-2, x^y^two, x^y^two)
+		}
+	case wasm.F32Div, wasm.F64Div:
+		if c, ok := t.floatValue(y); ok {
+			if fraction, exponent := math.Frexp(c); math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100 {
+				return t.Compute(wasm.Instr{Op: o - 1}, w, []ID{x, t.float(w, 1/c)})
+			}
+		}
+	case wasm.F32ConvertI32S, wasm.F64ConvertI32S:
+		return of(o+2, t.extend(sext, x, 64))
+	case wasm.F32ConvertI32U, wasm.F64ConvertI32U:
+		return of(o+1, t.Zext(x, 64))
+	case wasm.F32ConvertI64U, wasm.F64ConvertI64U:
+		return t.Select(t.withBits(ltS, x, 0), of(o, x), of(o-1, x))
+	}
+	return None
+}
+
+func (t *Table) float(w Width, x float64) ID {
+	if w == 32 {
+		return t.Const(w, uint64(math.Float32bits(float32(x))))
+	}
+	return t.Const(w, math.Float64bits(x))
+}
+
+func (t *Table) floatValue(x ID) (float64, bool) {
+	c, ok := t.Value(x)
+	if t.Width(x) == 32 {
+		return float64(math.Float32frombits(uint32(c))), ok
+	}
+	return math.Float64frombits(c), ok
+}
+
+// compareFloats compares two floats by their signs and magnitudes.
+func (t *Table) compareFloats(o wasm.Op, x, y ID) ID {
+	w := t.Width(x)
+	if o >= wasm.F64Eq {
+		o -= wasm.F64Eq - wasm.F32Eq
+	}
+	magnitude := func(x ID) ID { return t.withBits(and, x, w.sign()-1) }
+	isNumber := func(x ID) ID { return t.Not(t.binary(ltU, t.float(w, math.Inf(1)), magnitude(x))) }
+	rank := func(x ID) ID { return t.Select(t.withBits(ltS, x, 0), t.minus(t.Const(w, 0), magnitude(x)), x) }
+	kind := [...]fold.Kind{fold.Eq, fold.Eq, fold.LtS, fold.GtS, fold.LeS, fold.GeS}[o-wasm.F32Eq]
+	holds := t.And(t.And(isNumber(x), isNumber(y)), t.compare(kind, rank(x), rank(y)))
+	if o == wasm.F32Ne {
+		return t.Not(holds)
+	}
+	return holds
+}
+
+// Trap returns the condition that an op which writes nothing goes on, and what ends it otherwise:
+// a constant if that is one kind of trap. Effects are the op's, and args are as for Compute.
+func (t *Table) Trap(in wasm.Instr, effects wasm.Effects, args []ID) (goesOn, kind ID) {
+	effects &= wasm.AnyTrap | wasm.MayNotReturn
+	kind = t.TrapKind(effects)
+	switch o := fold.Describe(in.Op); {
+	case o.Kind == fold.DivS:
+		w, divides := t.Width(args[0]), t.NonZero(args[1])
+		overflows := t.And(t.withBits(eq, args[0], w.sign()), t.withBits(eq, args[1], w.mask()))
+		return t.And(divides, t.Not(overflows)), t.Select(overflows, t.TrapKind(wasm.TrapOverflow), t.TrapKind(wasm.TrapDivideByZero))
+	case o.Kind >= fold.DivU && o.Kind <= fold.RemU:
+		return t.NonZero(args[1]), kind
+	case in.Op == wasm.RefCast:
+		return t.Apply(wasm.Instr{Op: wasm.RefTest, A: in.A}, 1, args[0]), kind
+	case effects == wasm.TrapNullReference && in.Op != wasm.Call:
+		return t.Not(t.IsNull(args[0])), kind
+	}
+	goesOn = t.Uninterpreted(in, 1, args)
+	if effects&(effects-1) != 0 || effects == wasm.MayNotReturn {
+		kind = t.pair(t.Uninterpreted(in, 2, args), None)
+	}
+	return goesOn, kind
+}
+
+// TrapKind returns the constant that stands for one kind of trap.
+func (t *Table) TrapKind(trap wasm.Effects) ID { return t.Const(Opaque, uint64(trap)) }
