@@ -13,7 +13,7 @@ import (
 func (s *simulation) skipPlainly(x *side) bool {
 	index, fixed := s.Value(x.cond)
 	switch {
-	case x.stop == atCheck && s.isStated(x.cond, s.facts):
+	case x.stop == atCheck && !s.awaitsTwin(x) && s.isStated(x.cond, s.facts):
 		x.perform()
 	case x.stop == atTable && fixed:
 		x.take(x.tableEdge(uint32(index)))
@@ -26,7 +26,13 @@ func (s *simulation) skipPlainly(x *side) bool {
 	default:
 		return false
 	}
+	x.keepDecision()
 	return true
+}
+
+// awaitsTwin reports whether the other side is likely to make the check of x too, once it is past its branch.
+func (s *simulation) awaitsTwin(x *side) bool {
+	return s.becomes != nil && !s.inPlace && !s.unfolded && s.other(x).branches() && (x == &s.a || s.survivors.Has(x.in.id))
 }
 
 // decide takes x past its branch or its check, if that can be shown to have one outcome.
@@ -38,7 +44,7 @@ func (s *simulation) decide(x *side, deep bool) bool {
 	switch {
 	case x.spins > 1 && x.stop == atBranch:
 		return false
-	case x.stop == atCheck && s.show(x.cond, why, deep):
+	case x.stop == atCheck && !s.awaitsTwin(x) && s.show(x.cond, why, deep):
 		x.perform()
 	case x.stop == atBranch && s.show(x.cond, why, deep):
 		x.branch(true)
@@ -47,7 +53,15 @@ func (s *simulation) decide(x *side, deep bool) bool {
 	default:
 		return false
 	}
+	x.keepDecision()
 	return true
+}
+
+// keepDecision makes the next merge come after a branch that only this way into the last join has decided.
+func (s *side) keepDecision() {
+	if s.threads && s.joined && s.branches() {
+		s.join, s.joinTrail = s.pc, len(s.trail)
+	}
 }
 
 // sense reports whether the conditions of two branches are the same or are opposites, if they are either.
@@ -66,14 +80,12 @@ func (s *simulation) sense(deep bool) (same, ok bool) {
 			}
 		}
 	}
-	for _, look := range [...]bool{false, deep} {
-		if s.show(s.Eq(x, y), forSense, look) {
-			return true, true
-		} else if s.show(s.Eq(x, s.Not(y)), forSense, look) {
-			return false, true
-		}
+	if s.show(s.Eq(x, s.Not(y)), forSense, false) {
+		return false, true
+	} else if s.show(s.Eq(x, y), forSense, deep) {
+		return true, true
 	}
-	return false, false
+	return false, deep && s.show(s.Eq(x, s.Not(y)), forSense, true)
 }
 
 // target returns the name of the block that the i'th edge of the current branch leads to.
@@ -90,7 +102,10 @@ func (s *simulation) unpairedBranch() (ended bool) {
 	if other.branches() && x.spins > 1 && other.spins < x.spins || other.stop == atTable && x.stop == atBranch && s.Related(x.cond, other.cond) {
 		x, other = other, x
 	}
-	for _, deep := range [...]bool{false, !s.converts} {
+	for _, deep := range [...]bool{false, true} {
+		if deep && s.converts {
+			break
+		}
 		if s.decide(x, deep) || (other.stop == atBranch || !deep) && s.decide(other, deep) {
 			return false
 		}
@@ -142,6 +157,10 @@ func (s *simulation) forkBranch(x, y *side, same bool) (ended bool) {
 		}
 	}
 	canHold, canFail := !slices.Contains(conds[:], term.False), !slices.Contains(conds[:], term.True)
+	if s.unfolded || s.threads { // the copy of a test may know what the original does not
+		canFail = canFail && !s.isStated(conds[0], s.facts)
+		canHold = canHold && !(canFail && s.isStated(s.Not(conds[0]), s.facts))
+	}
 	if canHold && !canFail {
 		enter(true)
 		return false

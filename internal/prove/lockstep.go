@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wopt/internal/prove/term"
+	"wopt/ir"
 	"wopt/wasm"
 )
 
@@ -23,6 +24,9 @@ func (s *simulation) step() (ended bool) {
 	}
 	if s.repay(b) || s.repay(a) {
 		return false
+	}
+	if b.joined && a.joined && s.becomes != nil && !s.threads && b.joinName() == a.joinName() && b.joinName() != 0 {
+		return s.merge()
 	}
 	if s.paired() {
 		if b.joined || a.joined {
@@ -45,6 +49,8 @@ func (s *simulation) step() (ended bool) {
 }
 
 func (s *side) branches() bool { return s.stop == atBranch || s.stop == atTable }
+
+func (s *side) joinName() ir.Block { return s.blocks[s.insts[s.join].block].name }
 
 // paired guesses whether the sides wait at the same thing.
 func (s *simulation) paired() bool {

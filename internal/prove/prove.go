@@ -166,6 +166,7 @@ func (v *Visit) Step(f *ir.Func, pass string, hints *hint.Func) (proved bool) {
 			}
 			return 0
 		}
+		t.threads = hints.Threaded
 		if t.unfolded = len(hints.Inlined) > 0; hints.Direct {
 			t.tables = v.p.tables
 		}

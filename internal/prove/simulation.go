@@ -37,9 +37,9 @@ type task struct {
 	// The rest only guides the search.
 
 	// becomes, if not nil, says that slots and positions mean the same in both, and returns the slot that takes the place of one.
-	becomes                             func(slot) slot
-	halves, converts, inPlace, unfolded bool
-	ranges                              []hint.Range
+	becomes                                      func(slot) slot
+	halves, converts, inPlace, unfolded, threads bool
+	ranges                                       []hint.Range
 }
 
 // global is a mutable global that one of the programs names.
@@ -63,7 +63,7 @@ type simulation struct {
 	globalSlots map[wasm.GlobalIdx]slot
 	joins       dense.Stamps[ir.Block] // before; a step may leave one with a single way in
 	origins     []slot                 // by slot after: one before that should have its value
-	survivors   dense.Stamps[slot]     // the branches after
+	survivors   dense.Stamps[slot]     // the instructions after
 
 	facts  *fact
 	forks  int
@@ -102,7 +102,7 @@ func (s *simulation) prove(t task) (reason string) {
 	}
 	s.survey()
 	guesses := [...]guess{likeValuesVary, paramsVary, nothingVaries}
-	if t.becomes != nil && !t.unfolded {
+	if t.becomes != nil && !t.unfolded && !t.threads {
 		guesses[0], guesses[1] = paramsVary, likeValuesVary
 	}
 	for _, s.guess = range guesses {
@@ -132,7 +132,7 @@ func (s *simulation) search(size int) (failure string) {
 	return outOfBudget
 }
 
-// survey lists the globals and the branches.
+// survey lists the globals, and what the step has kept.
 func (s *simulation) survey() {
 	s.globals, s.globalSlots = s.globals[:0], map[wasm.GlobalIdx]slot{}
 	s.survivors.Reset()
@@ -165,8 +165,9 @@ func (s *simulation) survey() {
 				if (own.effects|callee.effects)&wasm.MayNotReturn == 0 && callee.rank >= own.rank {
 					s.giveUp("a new call may never return")
 				}
-			case p == s.after && (in.Op == wasm.BrIf || in.Op == wasm.BrTable):
-				s.survivors.Add(in.id)
+			}
+			if p == s.after {
+				s.survivors.Add(p.insts[i].id)
 			}
 		}
 	}

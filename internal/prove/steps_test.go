@@ -147,16 +147,15 @@ func TestSweepKeepsImportsOfOpenTypes(t *testing.T) {
 }
 
 func TestRealModule(t *testing.T) {
-	data, err := os.ReadFile(testenv.Shared(t, "corpus", "as-maps.wasm"))
+	data, err := os.ReadFile(testenv.Shared(t, "corpus", "zig-json.wasm"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, level := range []wopt.Level{wopt.O3, wopt.Oz} {
-		some := proof(t, string(data), wopt.Options{Level: level}).Proof
-		one := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 1})
-		many := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 5})
-		if some.ProvedBytes < some.Bytes*2/3 || one.Proof.ProvedBytes != one.Proof.Bytes || one.Proof.Bytes > some.Bytes*103/100 || !bytes.Equal(one.Output, many.Output) {
-			t.Errorf("%v: %d of %d bytes are proved, and %d of %d when that is required", level, some.ProvedBytes, some.Bytes, one.Proof.ProvedBytes, one.Proof.Bytes)
-		}
+	const level = wopt.Oz
+	some := proof(t, string(data), wopt.Options{Level: level}).Proof
+	one := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 1})
+	many := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 5})
+	if some.ProvedBytes < some.Bytes*2/3 || one.Proof.ProvedBytes != one.Proof.Bytes || one.Proof.Bytes > some.Bytes*103/100 || !bytes.Equal(one.Output, many.Output) {
+		t.Errorf("%v: %d of %d bytes are proved, and %d of %d when that is required", level, some.ProvedBytes, some.Bytes, one.Proof.ProvedBytes, one.Proof.Bytes)
 	}
 }

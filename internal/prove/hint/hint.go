@@ -19,6 +19,8 @@ type Func struct {
 	Converted bool
 	// InPlace says that a branch or an access which is still there does what it did.
 	InPlace bool
+	// Threaded says that a branch which is gone from a path was decided on that path alone.
+	Threaded bool
 	// Narrowed says that values of 64 bits may now be held in 32.
 	Narrowed bool
 	// Ranges lists what was assumed of the parameters of blocks.

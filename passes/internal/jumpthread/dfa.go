@@ -5,6 +5,7 @@ import (
 
 	"wopt/internal/cost"
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -31,6 +32,7 @@ const (
 //
 // The new graph is planned, made reducible and priced before the function changes.
 func DFA(w *pass.Worker, f *ir.Func) {
+	pass.Scratch[hint.Func](w).Threaded = true
 	m := pass.Scratch[machine](w)
 	m.w, m.f, m.steps = w, f, baseSteps+stepsPerValue*f.NumValues()
 	m.size = f.Module().Summary(f.Index()).Size

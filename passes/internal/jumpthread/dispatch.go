@@ -9,6 +9,7 @@ import (
 	"wopt/internal/analysis/consteval"
 	"wopt/internal/cost"
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -29,6 +30,7 @@ const maxHubs = 8
 // Every target stays an entry, so a jump that closes a cycle must still pass the
 // hub. At speed levels small cycles are first copied into loops with one entry.
 func Dispatch(w *pass.Worker, f *ir.Func) {
+	pass.Scratch[hint.Func](w).Threaded = true
 	d := pass.Scratch[dispatcher](w)
 	d.w, d.f = w, f
 	for _, hub := range d.findHubs() {

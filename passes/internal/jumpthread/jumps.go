@@ -7,6 +7,7 @@ import (
 	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -33,6 +34,7 @@ const (
 //	b: br m(x)              =>    b: br m(x)
 //	m(c): br_if c, yes, no        m(c): br_if c, yes, no
 func Jumps(w *pass.Worker, f *ir.Func) {
+	pass.Scratch[hint.Func](w).Threaded = true
 	j := pass.Scratch[jumper](w)
 	j.w, j.f, j.changed = w, f, false
 	j.loops, j.dom = f.Loops(), f.Dominators()
