@@ -96,7 +96,9 @@ func (j *judge) attempt(ctx context.Context, t Trial) *Failure {
 		options.Profile = inventProfile(j.input, j.seed)
 	}
 	result, err := wopt.Optimize(ctx, j.input, options)
-	if err != nil {
+	if _, refused := errors.AsType[*wopt.ProofError](err); refused {
+		return nil // nothing was claimed
+	} else if err != nil {
 		return &Failure{Kind: Fault, Message: describe(err)}
 	}
 	j.stats.addRun(result)

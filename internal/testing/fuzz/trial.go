@@ -27,6 +27,8 @@ type Trial struct {
 	Parallel bool
 	// Deep asks for the deep check.
 	Deep bool
+	// Proved undoes the steps that are not proved, so that a difference is a fault in the prover too.
+	Proved bool
 }
 
 // levels has a trial for each pipeline. -O4 has -O3's.
@@ -53,6 +55,8 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 			t.Lower = wopt.Lowerable
 		case 2, 3:
 			t.Allow = c.Features
+		case 4:
+			t.Proved = true
 		}
 	}
 	return trials
@@ -73,7 +77,7 @@ const noPasses = "none"
 func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
 	return wopt.Options{
 		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower, Allow: t.Allow,
-		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true,
+		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true, RequireProof: t.Proved,
 	}
 }
 
@@ -100,6 +104,7 @@ func (t Trial) String() string {
 	add(t.Allow != 0, "--allow-feature=%s", strings.Join(t.Allow.Names(), ","))
 	add(t.Profiled, "--profile=FILE")
 	add(t.Parallel, "-j %d", parallelWorkers)
+	add(t.Proved, "--require-proof")
 	add(t.Deep, "--check=deep")
 	return strings.Join(flags, " ")
 }
