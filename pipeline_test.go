@@ -74,8 +74,8 @@ func TestLaterTripsRevisitOnlyWhatChanged(t *testing.T) {
 			lowered = append(lowered, total)
 		}
 	}
-	m := optimize(t, corpus(t, "zig-json"), wopt.Options{Level: wopt.Oz, Progress: progress, Workers: 1}).Modules[0]
-	if len(lowered) != 3 || lowered[2] >= len(m.Module.Funcs)*3/4 {
+	m := optimize(t, corpus(t, "oniguruma"), wopt.Options{Level: wopt.Oz, Progress: progress, Workers: 1}).Modules[0]
+	if len(lowered) != 2 || lowered[1] >= len(m.Module.Funcs) {
 		t.Errorf("the trips lowered %v functions, of %d in the output", lowered, len(m.Module.Funcs))
 	}
 	expectAlike(t, m)

@@ -54,14 +54,11 @@ var phases = []phase{
 	// Only the functions that changed go through SSA again.
 	{"outline", cost.Policy.Outlines, []Pass{mergePass, sweepPass, outlinePass}},
 	{"clean up after outlining", cost.Policy.Outlines, []Pass{
-		signaturesPass, inlinePass.then(cleanupPass, forwardPass), sccpPass,
+		signaturesPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass),
 		tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass,
 	}},
 	{"outline again", cost.Policy.Outlines, []Pass{dedupPass, sweepPass, outlinePass}},
-	{"clean up again", cost.Policy.Outlines, []Pass{
-		signaturesPass, inlinePass.then(cleanupPass), tailsPass.then(cleanupPass), rereadPass, recomputePass,
-	}},
-	{"pool constants", cost.Policy.Outlines, []Pass{dedupPass, sweepPass, poolPass}},
+	{"pool constants", cost.Policy.Outlines, []Pass{poolPass}},
 	{"renumber", notCompressed, []Pass{numberPass}},
 }
 
