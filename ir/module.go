@@ -33,9 +33,9 @@ func NewModule(m *wasm.Module, features wasm.Features) *Module {
 	}
 }
 
-// Clone returns a copy of m that later changes to m leave as it is.
-func (m *Module) Clone() *Module {
-	c := NewModule(m.Module.Clone(), m.Features)
+// Snapshot returns a copy of m that later changes to m leave as it is.
+func (m *Module) Snapshot() *Module {
+	c := NewModule(m.Clone(), m.Features)
 	c.Legacy, c.bodies, c.usage = m.Legacy, slices.Clone(m.bodies), slices.Clone(m.usage)
 	return c
 }

@@ -120,7 +120,7 @@ func (p *pipeline) provingModule(name string, run func() error) error {
 	if p.prover == nil {
 		return run()
 	}
-	before := p.ssa.Clone()
+	before := p.ssa.Snapshot()
 	return p.proving(name, run, func(hints *hint.Module) (bool, error) { return p.prover.Module(name, before, hints, p.eachVisit) })
 }
 

@@ -25,7 +25,7 @@ type change struct {
 	changed bool
 }
 
-// Module proves a pass over the module in SSA form, and reports whether all of it was. Before is a clone from before the pass.
+// Module proves a pass over the module in SSA form, and reports whether all of it was. Before is a snapshot from before the pass.
 func (p *Prover) Module(pass string, before *ir.Module, hints *hint.Module, each Workers) (proved bool, err error) {
 	s := moduleStep{p, before, p.ssa, hints.Signatures}
 	roots, changes := make([]bool, len(p.ssa.Funcs)), make([]change, len(before.Funcs))
