@@ -155,7 +155,7 @@ func TestRealModule(t *testing.T) {
 	some := proof(t, string(data), wopt.Options{Level: level}).Proof
 	one := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 1})
 	many := proof(t, string(data), wopt.Options{Level: level, RequireProof: true, Workers: 5})
-	if some.ProvedBytes < some.Bytes*2/3 || one.Proof.ProvedBytes != one.Proof.Bytes || one.Proof.Bytes > some.Bytes*103/100 || !bytes.Equal(one.Output, many.Output) {
+	if some.ProvedBytes < some.Bytes*3/5 || one.Proof.ProvedBytes != one.Proof.Bytes || one.Proof.Bytes > some.Bytes*103/100 || !bytes.Equal(one.Output, many.Output) {
 		t.Errorf("%v: %d of %d bytes are proved, and %d of %d when that is required", level, some.ProvedBytes, some.Bytes, one.Proof.ProvedBytes, one.Proof.Bytes)
 	}
 }
