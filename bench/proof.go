@@ -11,7 +11,7 @@ func proofSuite(b *bench, modules []*module) (*table, error) {
 	level := b.levelOr("O3")
 	flags := b.woptFlags(level)
 	columns := []column{ratio("Share proved"), ratio("Code with `--require-proof`, over without"), ratio("Its CPU time, over wasm-opt's")}
-	return tabulate("Proofs at `-"+level+"`", modules, columns, func(m *module) ([]float64, error) {
+	return tabulate("Proofs at `"+level+"`", modules, columns, func(m *module) ([]float64, error) {
 		plain := filepath.Join(b.scratch, "proved.wasm")
 		out, err := capture(exec.Command(b.wopt, slices.Concat([]string{m.path, "--check=proof", "--no-check", "--json", "-q", "-o", plain}, flags)...))
 		if err != nil {
