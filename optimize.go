@@ -49,7 +49,7 @@ func (o Options) Pipeline() []string { return o.forDriver().PassNames() }
 
 func (o *Options) forDriver() *driver.Options {
 	d := &driver.Options{
-		Level: o.Level, Compressed: o.Compressed, Profile: o.Profile, Passes: o.Passes, Skip: o.Skip,
+		Level: o.Level, Compressed: o.Compressed, Assume: o.Assume, Profile: o.Profile, Passes: o.Passes, Skip: o.Skip,
 		NoInline: o.NoInline, NoInlineAbove: o.NoInlineAbove, Allow: o.Allow, Lower: o.Lower, Limits: o.Limits,
 		KeepNames: o.KeepNames, Strip: o.Strip, SourceMap: o.SourceMap, SourceMapURL: o.SourceMapURL,
 		SourceMapFromDWARF: o.SourceMapFromDWARF, SeparateDWARF: o.SeparateDWARF, DebugFile: o.DebugFile, SymbolMap: o.SymbolMap,

@@ -37,6 +37,9 @@ type Options struct {
 	Level Level
 	// Compressed aims Os and Oz at bytes after brotli or gzip.
 	Compressed bool
+	// Assume holds promises about the input's runs, such as pass.ClosedWorld. The output
+	// may do anything on a run that breaks one. Give the check the same set.
+	Assume pass.Assumptions
 	// Profile, if not nil, is a file from check.Profile. From O2 up, the code
 	// that it shows to be hot is then made fast, and the rest small.
 	Profile []byte

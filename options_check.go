@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wopt/internal/assume"
 	"wopt/internal/driver"
 	"wopt/internal/match"
 	"wopt/passes"
@@ -15,6 +16,8 @@ func (o *Options) check() error {
 	switch {
 	case o.Level > Oz:
 		return optionErrorf("there is no level %d", o.Level)
+	case o.Assume&^assume.All != 0:
+		return optionErrorf("there is no assumption %#x", uint(o.Assume&^assume.All))
 	case o.Workers < 0:
 		return optionErrorf("the number of workers cannot be %d", o.Workers)
 	case o.Lower&^Lowerable != 0:

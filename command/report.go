@@ -96,6 +96,8 @@ type jobReport struct {
 	Level   string   `json:"level"`
 	Size    sizePair `json:"size"`
 	Code    sizePair `json:"code"`
+	// Assumptions names those in force.
+	Assumptions []string `json:"assumptions,omitempty"`
 	// Check is nil if the check is off.
 	Check *check.Report `json:"check"`
 	// Proof is nil unless one was asked for.
@@ -111,7 +113,7 @@ const jobReportVersion = 1
 func newJobReport(j *job, out *outcome) *jobReport {
 	r := &jobReport{
 		Version: jobReportVersion, Input: j.input, Output: j.output, Level: j.options.Level.String(), Size: sizePair{len(out.input), len(out.Output)},
-		Check: out.found.Report, Proof: newProofReport(out.Modules), Skip: out.skip, Warnings: out.Notes,
+		Check: out.found.Report, Proof: newProofReport(out.Modules), Skip: out.skip, Warnings: out.Notes, Assumptions: j.options.Assume.Names(),
 	}
 	if len(j.options.Passes) > 0 {
 		r.Level = "--passes"
@@ -151,6 +153,9 @@ func (r *jobReport) markdown() string {
 	row("Size", r.Size)
 	row("Code", r.Code)
 	lines := r.lines()
+	if r.Assumptions != nil {
+		lines = append(lines, "assumed: "+strings.Join(r.Assumptions, ", "))
+	}
 	if r.Proof != nil {
 		lines = append(lines, r.Proof.line(r.Check))
 	}

@@ -44,6 +44,9 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	s.say("%s -> %s (%s, %s)", label(j.input), output, r.Level, seconds(out.optimizeTime))
 	s.say("  size   %s", change(r.Size))
 	s.say("  code   %s", change(r.Code))
+	if r.Assumptions != nil {
+		s.say("  assume %s", strings.Join(r.Assumptions, ", "))
+	}
 	if r.Proof != nil {
 		s.say("  proof  %s", r.Proof.line(r.Check))
 	}

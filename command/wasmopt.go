@@ -10,6 +10,7 @@ import (
 
 	"wopt"
 	"wopt/command/internal/flags"
+	"wopt/internal/assume"
 	"wopt/internal/format/section"
 	"wopt/passes"
 	"wopt/wasm"
@@ -50,12 +51,11 @@ const optimizingPasses = `--abstract-type-refining --avoid-reinterprets --cfp --
 	--simplify-locals-notee --simplify-locals-notee-nostructure --ssa --ssa-nomerge --tuple-optimization --type-finalizing
 	--type-merging --type-refining --type-refining-gufa --type-ssa --type-unfinalizing --unsubtyping --untee --vacuum`
 
-// Flags that wopt has no use for: features are read from the code, assumptions
-// only permit, one run converges, and new instructions always get a source location.
+// Flags that wopt has no use for: features are read from the code, one run
+// converges, and new instructions always get a source location.
 const ignoredFlags = `--enable-* --disable-* -mvp --mvp-features -all --all-features --detect-features -c --converge -n
 	--no-validation --no-stack-ir --generate-stack-ir --optimize-stack-ir --roundtrip --preserve-type-order -ifwl
-	--inline-functions-with-loops -tnh --traps-never-happen -iit --ignore-implicit-traps -lmu --low-memory-unused -uim
-	--zero-filled-memory -ffm --fast-math -cw --closed-world --propagate-debug-locs -d --debug`
+	--inline-functions-with-loops --propagate-debug-locs -d --debug`
 
 const ignoredValueFlags = `-fimfs --flexible-inline-max-function-size -pii --partial-inlining-ifs
 	-imcbs --inline-max-combined-binary-size`
@@ -80,7 +80,7 @@ var errRefused = errors.New("wopt does not implement this flag of wasm-opt, and 
 func (j *job) wasmOptGroups() []flags.Group {
 	dwarf := []string{".debug_*", "external_debug_info"}
 	return []flags.Group{
-		{Title: "As in wasm-opt, whose feature, assumption and optimization flags are accepted too", Flags: []flags.Flag{
+		{Title: "As in wasm-opt, whose feature and optimization flags are accepted too", Flags: []flags.Flag{
 			{Names: "--strip-dwarf", Value: flags.Unused, Help: "drop DWARF", Set: j.strip(dwarf...)},
 			{Names: "--strip-debug --strip", Value: flags.Unused, Help: "drop DWARF and the source map link", Set: j.strip(append(dwarf, "sourceMappingURL")...)},
 			{Names: "--strip-producers", Value: flags.Unused, Help: "drop the producers section", Set: j.strip("producers")},
@@ -138,10 +138,12 @@ func (j *job) addNoInline(pattern string) error {
 	return flags.Append(&j.options.NoInline)(pattern)
 }
 
-// setPassArg gives a pass its value, or refuses the argument of a refused pass. All others only tune or permit.
+// setPassArg gives a pass its value, or refuses the argument of a refused pass. All others only tune.
 func (j *job) setPassArg(arg string) error {
 	key, value, _ := strings.Cut(arg, "@")
 	switch {
+	case key == assume.ImmutableTables.String():
+		j.options.Assume |= assume.ImmutableTables
 	case key == "symbolmap":
 		return j.setSymbolMap(value)
 	case slices.Contains(valuedPasses, key) && value != "":

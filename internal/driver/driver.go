@@ -18,6 +18,7 @@ import (
 // Options mirrors wopt.Options, which documents and checks the fields.
 type Options struct {
 	Level                         pass.Level
+	Assume                        pass.Assumptions
 	Compressed, KeepNames         bool
 	Profile, SourceMap            []byte
 	SourceMapURL, SeparateDWARF   string

@@ -160,6 +160,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
+		Assume:        r.Assume,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Limits:        p.told(),
 		CodeSize:      m.CodeSize(),

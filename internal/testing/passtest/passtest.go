@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"wopt/internal/assume"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/passes/pass"
@@ -72,10 +73,20 @@ func Each(t *testing.T, glob string, result func(*testing.T, *pass.Context, *ir.
 			must(t, err)
 			m := load(t, section(archive, "module"), section(archive, "before"))
 			before := verified(t, m)
-			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features}
+			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumptions(string(archive.Comment))}
 			compare(t, path, archive, before, result(t, pass.NewContext(t.Context(), settings, 1), m))
 		})
 	}
+}
+
+// assumptions returns those whose flags, such as --closed-world, a file's comment holds.
+func assumptions(comment string) (set assume.Set) {
+	for _, name := range assume.All.Names() {
+		if a, _ := assume.ByName(name); strings.Contains(comment, "--"+name) {
+			set |= a
+		}
+	}
+	return set
 }
 
 func compare(t *testing.T, path string, archive *txtar.Archive, before, got string) {
