@@ -109,6 +109,18 @@ func TestDamagedDWARF(t *testing.T) {
 	}
 }
 
+// Neither function has code of its own: the linker has dropped one, and the compiler has inlined the other everywhere.
+func TestEntriesOfDeadFunctionsGo(t *testing.T) {
+	data := corpus(t, "c-image-dwarf")
+	out := optimize(t, data, wopt.Options{Level: wopt.O1, KeepNames: true}).Output
+	for name, want := range map[string]bool{"stbi_failure_reason": false, "stbi__err": true} {
+		text := []byte("\x00" + name + "\x00")
+		if before, after := bytes.Contains(data, text), bytes.Contains(out, text); !before || after != want {
+			t.Errorf("%s: in the input %v, in the output %v", name, before, after)
+		}
+	}
+}
+
 // DWARF that an earlier tool has left behind must not be passed on as true.
 func TestStaleDWARF(t *testing.T) {
 	data := corpus(t, "c-image-dwarf")

@@ -44,11 +44,14 @@ type form uint8
 
 const (
 	formAddr          form = 0x01
+	formBlock2        form = 0x03
+	formBlock4        form = 0x04
 	formData2         form = 0x05
 	formData4         form = 0x06
 	formData8         form = 0x07
 	formString        form = 0x08
 	formBlock         form = 0x09
+	formBlock1        form = 0x0a
 	formData1         form = 0x0b
 	formFlag          form = 0x0c
 	formSdata         form = 0x0d
@@ -56,13 +59,27 @@ const (
 	formUdata         form = 0x0f
 	formRefAddr       form = 0x10
 	formRef4          form = 0x13
+	formRefUdata      form = 0x15
+	formIndirect      form = 0x16
 	formSecOffset     form = 0x17
 	formExprloc       form = 0x18
 	formFlagPresent   form = 0x19
+	formStrx          form = 0x1a
+	formAddrx         form = 0x1b
 	formData16        form = 0x1e
 	formLineStrp      form = 0x1f
 	formImplicitConst form = 0x21
+	formLoclistx      form = 0x22
+	formRnglistx      form = 0x23
 )
+
+// indexWidths gives the bytes of the forms of a fixed size that name an entry, a string or an address.
+var indexWidths = [256]uint8{
+	formStrp: 4, formLineStrp: 4,
+	0x11: 1, 0x12: 2, formRef4: 4, 0x14: 8, 0x20: 8, // ref1 to ref8, ref_sig8
+	0x25: 1, 0x26: 2, 0x27: 3, 0x28: 4, // strx1 to strx4
+	0x29: 1, 0x2a: 2, 0x2b: 3, 0x2c: 4, // addrx1 to addrx4
+}
 
 // width returns the bytes of a constant, or zero if its form does not fix them.
 func (f form) width() int {

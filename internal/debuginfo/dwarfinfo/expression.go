@@ -48,7 +48,7 @@ func skipOperands(c *cursor, op byte, addressSize int) bool {
 
 // staticExpression returns an expression that holds whatever the code is, with
 // its addresses in line. Locals and operands do not keep their places, so one that reads them does not.
-func (r *reader) staticExpression(expression []byte) (string, bool) {
+func (r *unitReader) staticExpression(expression []byte) (string, bool) {
 	var out []byte
 	size := r.unit.addressSize
 	for c := at(expression, 0); len(c.rest) > 0; {

@@ -36,7 +36,7 @@ func (d *Info) rowAt(address uint32) row {
 	return d.rows[i-1]
 }
 
-func (r *reader) readLines(root *dwarf.Entry) error {
+func (r *unitReader) readLines(root *dwarf.Entry) error {
 	lines, err := r.data.LineReader(root)
 	if lines == nil {
 		return err
@@ -95,7 +95,7 @@ func join(dir, name string) string {
 const contentPath, contentDir = 1, 2
 
 // readFiles reads the files of a line table. debug/dwarf would tidy their paths, which must stay as other tools show them.
-func (r *reader) readFiles(offset uint64) error {
+func (r *unitReader) readFiles(offset uint64) error {
 	u, c := r.unit, at(r.sections[".debug_line"], offset+4)
 	version := c.fixed(2)
 	if version >= 5 {

@@ -24,19 +24,23 @@ type reader struct {
 	files    map[string]fileID
 	abbrevs  map[uint64]abbrevTable // by offset
 
-	// These are of the current unit.
-	unit      *unit
-	forms     abbrevTable
-	addresses []byte // its part of .debug_addr
-
 	attrs     []attr // room for those of the next entries
 	sequences [][]row
 	ranges    []scopeRange
-	fitting   int // functions that end where one of the module's does, less those that do not
+	fitting   int       // functions that end where one of the module's does, less those that do not
+	skimmed   []skimmed // by rising offset
+	wanted    []uint32  // the offsets that entries refer to
 }
 
-// abbrevTable gives the forms of each abbreviation's attributes.
-type abbrevTable map[uint64][]form
+// unitReader reads the entries of one unit.
+type unitReader struct {
+	*reader
+	unit      *unit
+	abbrevs   abbrevTable
+	refSize   int    // of a reference to another unit
+	addresses []byte // its part of .debug_addr
+	decoder   *dwarf.Reader
+}
 
 func (r *reader) spend(n int) error {
 	if r.budget -= n; r.budget < 0 {
@@ -72,6 +76,9 @@ func (r *reader) read() (err error) {
 	if r.fitting < 0 {
 		return errors.New("it describes other code, so an earlier tool has left it stale")
 	}
+	if err := r.readWanted(); err != nil {
+		return err
+	}
 	r.indexRows()
 	r.indexScopes()
 	return nil
@@ -105,89 +112,101 @@ func (r *reader) readUnit(c *cursor, end int) error {
 	case kind != unitCompile && kind != unitPartial:
 		return errSplit
 	}
-	u.version = max(u.version, 4)
-	r.unit, r.forms = u, r.abbrevTable(abbrevs)
-	entries := r.data.Reader()
-	entries.Seek(dwarf.Offset(end - len(c.rest)))
-	var parent *entry
-	for depth := 0; u.root == nil || parent != nil; {
-		raw, err := entries.Next()
+	entries := &unitReader{reader: r, unit: u, abbrevs: r.abbrevTable(abbrevs), refSize: 4, decoder: r.data.Reader()}
+	if u.version == 2 {
+		entries.refSize = u.addressSize
+	}
+	u.version, r.units = max(u.version, 4), append(r.units, u)
+	return entries.readTree(span{uint32(end - len(c.rest)), uint32(end)}, nil, 0)
+}
+
+// readTree reads the entry at the start of s, and those below it. Only the tree of a whole unit skims functions.
+func (r *unitReader) readTree(s span, outer *entry, depth int) error {
+	c, parent := at(r.sections[infoSection][:s.end], uint64(s.start)), outer
+	offset := func() uint32 { return s.end - uint32(len(c.rest)) }
+	for first := true; first || parent != outer; first = false {
+		start := offset()
+		a := r.skim(c)
 		switch {
-		case err != nil:
-			return err
-		case raw == nil || int(raw.Offset) >= end || raw.Tag == 0 && parent == nil:
-			return fmt.Errorf("the unit that ends at %#x of .debug_info is cut short", end)
-		case raw.Tag == 0:
+		case c.short || a == nil && first:
+			return fmt.Errorf("the entry at %#x of .debug_info is damaged or cut short", start)
+		case a == nil:
 			parent, depth = parent.parent, depth-1
 			continue
 		case depth > maxDepth:
 			return fmt.Errorf("its entries nest more than %d deep", maxDepth)
 		}
-		e, err := r.readEntry(raw, parent, depth)
+		// A class needs its virtual functions, with code or without.
+		optional := a.tag == dwarf.TagSubprogram && !a.virtual && outer == nil && !first
+		var raw *dwarf.Entry
+		var ranges [][2]uint64
+		var err error
+		if a.code || !optional {
+			raw, ranges, err = r.decode(start, a)
+		}
+		if optional && err == nil && !slices.ContainsFunc(ranges, isLive) && r.skimFunction(c, a) {
+			r.skimmed = append(r.skimmed, skimmed{span{start, offset()}, r, parent, depth})
+			continue
+		} else if raw == nil && err == nil {
+			raw, ranges, err = r.decode(start, a)
+		}
 		if err != nil {
 			return err
 		}
-		if raw.Children {
+		e, err := r.readEntry(raw, a, parent)
+		if err != nil {
+			return err
+		}
+		if e.concrete {
+			r.addScope(e, ranges, depth)
+		}
+		if a.children {
 			parent, depth = e, depth+1
 		}
 	}
-	r.units = append(r.units, u)
 	return nil
 }
 
-// abbrevTable reads forms, which debug/dwarf hides. That of a constant tells its sign.
-func (r *reader) abbrevTable(offset uint64) abbrevTable {
-	if r.abbrevs[offset] != nil {
-		return r.abbrevs[offset]
-	}
-	table, c := abbrevTable{}, at(r.sections[".debug_abbrev"], offset)
-	for code := c.leb(); code != 0; code = c.leb() {
-		c.leb()
-		c.take(1)
-		var forms []form
-		for name, f := c.leb(), c.leb(); name|f != 0; name, f = c.leb(), c.leb() {
-			if forms = append(forms, form(f)); f == uint64(formImplicitConst) {
-				c.leb()
-			}
-		}
-		table[code] = forms
-	}
-	r.abbrevs[offset] = table
-	return table
+// hasScope reports whether such an entry is a function, block or inlined call that has, or had, code.
+func (a *abbrev) hasScope() bool {
+	return a.code && (a.tag == dwarf.TagSubprogram || a.tag == dwarf.TagInlinedSubroutine || a.tag == dwarf.TagLexDwarfBlock)
 }
 
-func (r *reader) readEntry(raw *dwarf.Entry, parent *entry, depth int) (*entry, error) {
-	e := &entry{tag: raw.Tag, unit: r.unit, parent: parent}
+// decode returns the entry at an offset, and its ranges if it has a scope.
+func (r *unitReader) decode(offset uint32, a *abbrev) (raw *dwarf.Entry, ranges [][2]uint64, err error) {
+	r.decoder.Seek(dwarf.Offset(offset))
+	if raw, err = r.decoder.Next(); err == nil && a.hasScope() {
+		ranges, err = r.data.Ranges(raw)
+	}
+	return raw, ranges, cmp.Or(err, r.spend(16*len(ranges)))
+}
+
+func (r *unitReader) readEntry(raw *dwarf.Entry, abbrev *abbrev, parent *entry) (*entry, error) {
+	e := &entry{tag: raw.Tag, unit: r.unit, parent: parent, concrete: abbrev.hasScope()}
 	if r.entries[raw.Offset] = e; parent != nil {
 		parent.children = append(parent.children, e)
 	} else if err := r.beginUnit(raw, e); err != nil {
 		return nil, err
 	}
-	forms, size := r.forms[at(r.sections[infoSection], uint64(raw.Offset)).leb()], 0
+	size := 0
 	if cap(r.attrs) < len(raw.Field) {
 		r.attrs = make([]attr, 0, max(len(raw.Field), 1<<10))
 	}
 	for i, field := range raw.Field {
-		if a, ok := r.attr(field, forms[i]); ok {
+		if a, ok := r.attr(field, abbrev.forms[i]); ok {
+			if a.form == formRef4 {
+				r.wanted = append(r.wanted, uint32(a.number))
+			}
 			r.attrs, size = append(r.attrs, a), size+len(a.text)
 		} else if field.Class == dwarf.ClassReferenceSig {
 			return nil, errTypeUnits
 		}
 	}
 	e.attrs, r.attrs = slices.Clip(r.attrs), r.attrs[len(r.attrs):]
-	isScope := e.tag == dwarf.TagSubprogram || e.tag == dwarf.TagInlinedSubroutine || e.tag == dwarf.TagLexDwarfBlock
-	if e.concrete = isScope && (raw.AttrField(dwarf.AttrLowpc) != nil || raw.AttrField(dwarf.AttrRanges) != nil); e.concrete {
-		ranges, err := r.data.Ranges(raw)
-		if err != nil {
-			return nil, err
-		}
-		r.addScope(e, ranges, depth)
-		size += 16 * len(ranges)
-	}
 	return e, r.spend(size + len(raw.Field))
 }
 
-func (r *reader) beginUnit(raw *dwarf.Entry, root *entry) error {
+func (r *unitReader) beginUnit(raw *dwarf.Entry, root *entry) error {
 	if raw.AttrField(attrGNUDwoName) != nil {
 		return errSplit
 	} else if raw.Tag != dwarf.TagCompileUnit && raw.Tag != dwarf.TagPartialUnit {
@@ -208,7 +227,7 @@ var ofTheCode = []dwarf.Attr{
 }
 
 // attr converts a field, unless it cannot be true of other code. Addresses, and offsets in other sections, never are.
-func (r *reader) attr(field dwarf.Field, original form) (a attr, ok bool) {
+func (r *unitReader) attr(field dwarf.Field, original form) (a attr, ok bool) {
 	a.name = field.Attr
 	switch value := field.Val.(type) {
 	case string:
@@ -241,7 +260,10 @@ type scopeRange struct {
 	scope *entry
 }
 
-// addScope notes the ranges of e that lie in a function. A linker leaves those of dead code at 0 or near 2^32.
+// isLive reports whether a range has code. A linker leaves those of dead code at 0 or near 2^32.
+func isLive(r [2]uint64) bool { return r[0] > 0 && r[0] < r[1] && r[1] < 1<<31 }
+
+// addScope notes the ranges of e that lie in a function.
 func (r *reader) addScope(e *entry, ranges [][2]uint64, depth int) {
 	function := e
 	for function != nil && function.tag != dwarf.TagSubprogram {
@@ -249,7 +271,7 @@ func (r *reader) addScope(e *entry, ranges [][2]uint64, depth int) {
 	}
 	slices.SortFunc(ranges, func(a, b [2]uint64) int { return cmp.Compare(a[0], b[0]) })
 	for _, pair := range ranges {
-		if pair[0] == 0 || pair[0] >= pair[1] || pair[0] >= 1<<31 || pair[1] >= 1<<31 {
+		if !isLive(pair) {
 			continue
 		}
 		s := span{uint32(pair[0]), uint32(pair[1])}
