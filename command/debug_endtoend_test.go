@@ -133,7 +133,7 @@ func TestTrapsKeepTheirFrames(t *testing.T) {
 			if frames := len(slices.Concat(wantLLVM...)); len(wantLLVM) < 4 || frames != len(slices.Concat(splitCases(want)...)) {
 				t.Fatalf("llvm-symbolizer finds %d frames in the input, and wopt these:\n%s", frames, strings.Join(want, "\n"))
 			}
-			for _, level := range []string{"-O2", "-O3", "-Os", "-Oz", "-Os --skip-pass=tails", "-Os --skip-pass=tails,outline,merge,dedup"} {
+			for _, level := range []string{"-O2", "-O3", "-Os", "-Oz", "-Oz --skip-pass=tails", "-Os --skip-pass=outline,dedup"} {
 				out := in + ".out"
 				mustRun(t, append([]string{"wopt", in, "-g", "--no-check", "-o", out}, strings.Fields(level)...)...)
 				verifyDWARF(t, out)
@@ -142,7 +142,7 @@ func TestTrapsKeepTheirFrames(t *testing.T) {
 				doubted := 0
 				for i, want := range splitCases(want) {
 					if got := splitCases(got)[i]; !sameFrames(got, want) {
-						if doubted++; !namesAsOther(got, want) {
+						if doubted++; level != "-Oz" || !namesAsOther(got, want) {
 							t.Errorf("%s: wopt symbolize gives\n%s\nwant\n%s", level, strings.Join(got, "\n"), strings.Join(want, "\n"))
 						}
 					}
@@ -157,7 +157,7 @@ func TestTrapsKeepTheirFrames(t *testing.T) {
 				}
 				t.Logf("%s: of %d traces, %d are the same from llvm-symbolizer and %d from wopt symbolize", level, len(wantLLVM), same, len(wantLLVM)-doubted)
 				// At the size levels, outlined code has frames of its own.
-				if (!strings.ContainsAny(level[:3], "sz") || strings.Contains(level, "outline")) && same+folded+doubted < len(wantLLVM) {
+				if (!strings.ContainsAny(level[:3], "sz") || strings.Contains(level, "outline")) && same+folded < len(wantLLVM) {
 					t.Errorf("%s: llvm-symbolizer gives\n%v\nwant\n%v", level, gotLLVM, wantLLVM)
 				}
 			}

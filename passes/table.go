@@ -50,9 +50,11 @@ var phases = []phase{
 	{"arrange for the compressor", compressed, []Pass{sweepPass, orderPass, localsPass}},
 	{"pack segments", always, []Pass{packPass, sweepPass}},
 
+	{"merge functions", func(p cost.Policy) bool { return p.Smallest && p.Outlines() }, []Pass{mergePass}},
+
 	// Outlining leaves arguments and locals to clean up, and that exposes more to outline.
 	// Only the functions that changed go through SSA again.
-	{"outline", cost.Policy.Outlines, []Pass{mergePass, sweepPass, outlinePass}},
+	{"outline", cost.Policy.Outlines, []Pass{sweepPass, outlinePass}},
 	{"clean up after outlining", cost.Policy.Outlines, []Pass{
 		signaturesPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass),
 		tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass,

@@ -10,7 +10,9 @@ import (
 	"cmp"
 	"math"
 
+	"wopt/ir"
 	"wopt/passes/pass"
+	"wopt/wasm"
 )
 
 // Policy is what a level trades for what. Passes ask it, and never test the level.
@@ -89,6 +91,16 @@ func (p Policy) Price(time float32) float32 {
 
 // Outlines reports whether code and constants are shared through new functions and globals.
 func (p Policy) Outlines() bool { return p.Size && !p.Compressed }
+
+// KeepsApart reports whether each instruction with this op and these effects stays in a place of its
+// own, since shared code has one line in a stack trace. Calls and explicit traps make up all of a failed
+// check's trace, and all but one frame of any other, so -Os keeps those and shares the rest.
+func (p Policy) KeepsApart(op wasm.Op, effects wasm.Effects) bool {
+	if p.Size {
+		return !p.Smallest && (ir.IsCall(op) || op == wasm.Unreachable)
+	}
+	return effects&wasm.AnyTrap != 0
+}
 
 // frameOverhead is an engine's fixed share of each frame, in values.
 const frameOverhead = 4

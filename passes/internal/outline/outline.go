@@ -108,7 +108,7 @@ func (o *outliner) scan() (*stream, callSizes, error) {
 	calls.admit(nil)
 	s := newScanner(m, calls.sizes())
 	var estimator cost.Estimator
-	s.settings = &o.c.Settings
+	s.settings, s.policy = &o.c.Settings, cost.For(&o.c.Settings)
 	for f := range m.Funcs {
 		fn := &m.Funcs[f]
 		if fn.Import != nil || stackcode.Pinned(&o.c.Settings, fn) {
@@ -120,7 +120,7 @@ func (o *outliner) scan() (*stream, callSizes, error) {
 		}
 		s.scan(fn)
 		sites := estimator.Sites(m, wasm.FuncIdx(f), &s.code, o.c.Profile)
-		s.price = appendPrices(s.price, cost.For(&o.c.Settings), o.weights[f], sites)
+		s.price = appendPrices(s.price, s.policy, o.weights[f], sites)
 		s.forbidShortRuns()
 	}
 	return s.stream, calls, nil

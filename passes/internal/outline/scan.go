@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"wopt/internal/cost"
 	"wopt/internal/cost/bytecost"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
@@ -29,6 +30,7 @@ type scanner struct {
 	room     []uint32 // the most bytes that a run from each instruction can save
 	accessed []place  // of each local, the place after its last access
 	settings *pass.Settings
+	policy   cost.Policy
 }
 
 // reading is what an instruction becomes in the stream.
@@ -157,7 +159,7 @@ func (s *scanner) read(i int) (t token, operand uint32, size int) {
 		sh.role = closes
 	case op == wasm.Else:
 		sh.role = inner
-	case !known || !movable(op):
+	case !known || !movable(op) || s.policy.KeepsApart(op, op.Info().Effects):
 		return barrier, 0, 0
 	case op.Info().Imm == wasm.ImmLocal:
 		if sh.role = setsLocal; op == wasm.LocalGet {

@@ -26,9 +26,9 @@ const (
 )
 
 type merger struct {
-	w        *pass.Worker
-	f        *ir.Func
-	forSpeed bool
+	w      *pass.Worker
+	f      *ir.Func
+	policy cost.Policy
 
 	uses       []uint32
 	depth      []uint32 // by value: its place from the end of its block, from one; zero if it is not near the end
@@ -51,10 +51,10 @@ type plan struct {
 	length, gain int
 }
 
-// Run merges tails where that saves bytes. Speed levels merge only those that end in a trap.
+// Run merges tails where that saves bytes. Speed levels merge only those that a profile finds cold.
 func Run(w *pass.Worker, f *ir.Func) {
 	m := pass.Scratch[merger](w)
-	m.w, m.f, m.forSpeed = w, f, cost.For(w.Settings).Speed
+	m.w, m.f, m.policy = w, f, cost.For(w.Settings)
 	// Rounds that tell constants apart find the groups that need no parameter for them.
 	for round, idle := 0, 0; round < maxRounds && idle < 2; round++ {
 		if idle == 0 && !m.gather() {
@@ -139,7 +139,7 @@ func mixInstr(hash uint64, in wasm.Instr) uint64 {
 func (m *merger) exit(b ir.Block) (uint64, bool) {
 	f, op := m.f, m.f.TermOp(b)
 	switch {
-	case m.forSpeed && op != wasm.Unreachable && !m.w.Profile.ColdBlock(f, b),
+	case m.policy.Speed && !m.w.Profile.ColdBlock(f, b), m.policy.KeepsApart(op, f.Effects(f.Term(b))),
 		m.w.KeepTrapSites && !f.Branches(b) && op != wasm.Return,
 		op == wasm.BrTable, op == wasm.ThrowRef, op == ir.OpPad, f.Unwind(b) != ir.NoEdge:
 		return 0, false
@@ -167,7 +167,7 @@ func (m *merger) hash(c *candidate, withConstants bool) {
 	for _, v := range slices.Backward(insts) {
 		// A merged instruction has one position, and a source map must lead a trap to its own line.
 		if len(c.hashes) == maxLength || f.NumResults(v) > 1 || f.Op(v) == wasm.CatchTag || f.Op(v) == wasm.CatchAll ||
-			m.w.KeepTrapSites && f.Effects(v)&wasm.AnyTrap != 0 {
+			m.w.KeepTrapSites && f.Effects(v)&wasm.AnyTrap != 0 || m.policy.KeepsApart(f.Op(v), f.Effects(v)) {
 			return
 		}
 		hash := mixInstr(0, f.Instr(v))
