@@ -42,29 +42,29 @@ func (r *reader) abbrevTable(offset uint64) abbrevTable {
 }
 
 // skim moves c past an entry and returns its abbreviation, or nil for the end of a list. A damaged entry makes c short.
-func (u *unitReader) skim(c *cursor) *abbrev {
+func (r *unitReader) skim(c *cursor) *abbrev {
 	code := c.leb()
-	a := u.abbrevs[code]
+	a := r.abbrevs[code]
 	if a == nil {
 		c.short = c.short || code != 0
 		return nil
 	}
 	for _, f := range a.forms {
-		if u.budget--; f == formIndirect {
+		if r.budget--; f == formIndirect {
 			f = form(c.leb())
 		}
-		u.skipValue(c, f)
+		r.skipValue(c, f)
 	}
 	return a
 }
 
-func (u *unitReader) skipValue(c *cursor, f form) {
+func (r *unitReader) skipValue(c *cursor, f form) {
 	switch f {
 	case formFlagPresent, formImplicitConst:
 	case formAddr:
-		c.take(uint64(u.unit.addressSize))
+		c.take(uint64(r.unit.addressSize))
 	case formRefAddr:
-		c.take(uint64(u.refSize))
+		c.take(uint64(r.refSize))
 	case formString:
 		c.text()
 	case formBlock, formExprloc:
@@ -94,11 +94,11 @@ type skimmed struct {
 
 // skimFunction moves c past the children of a function without code. It returns false, and leaves
 // c as it was, if they hold another function's code or, unless the function is dead, a static variable.
-func (u *unitReader) skimFunction(c *cursor, function *abbrev) bool {
+func (r *unitReader) skimFunction(c *cursor, function *abbrev) bool {
 	ahead := *c
 	for depth := 1; depth > 0 && function.children; {
-		switch a := u.skim(&ahead); {
-		case ahead.short || u.budget < 0:
+		switch a := r.skim(&ahead); {
+		case ahead.short || r.budget < 0:
 			return false
 		case a == nil:
 			depth--
