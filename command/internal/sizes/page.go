@@ -3,10 +3,12 @@ package sizes
 import (
 	"cmp"
 	_ "embed" // for the page
+	"encoding/json"
 	"fmt"
-	"html/template"
+	"html"
 	"io"
 	"slices"
+	"strings"
 
 	"wopt/internal/display"
 	"wopt/wasm"
@@ -18,14 +20,6 @@ var (
 	//go:embed treemap.js
 	treemapJS string
 )
-
-// page is what the template and its script are given.
-type page struct {
-	Title  string
-	Facts  []string
-	Views  []*view
-	Script template.JS
-}
 
 // view is one tree to draw. It is flat, so that its depth costs no stack.
 type view struct {
@@ -99,7 +93,18 @@ func (d *Diff) WritePage(w io.Writer) error {
 }
 
 func writePage(w io.Writer, title string, facts []string, views ...*view) error {
-	return template.Must(template.New("").Parse(pageHTML)).Execute(w, page{display.Text(title), facts, views, template.JS(treemapJS)})
+	data, err := json.Marshal(views) // which escapes all that could end a script
+	if err != nil {
+		return err
+	}
+	var list strings.Builder
+	for _, fact := range facts {
+		list.WriteString("<li>" + html.EscapeString(fact) + "</li>")
+	}
+	// A template package would keep every exported method of the program from the linker's sweep.
+	holes := strings.NewReplacer("{{.Title}}", html.EscapeString(display.Text(title)), "{{.Facts}}", list.String(), "{{.Views}}", string(data), "{{.Script}}", treemapJS)
+	_, err = holes.WriteString(w, pageHTML)
+	return err
 }
 
 // bySection divides the file into sections, and those into their items.
