@@ -47,7 +47,9 @@ func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report,
 		return nil, fmt.Errorf("the second module: %w", err)
 	}
 	o.Optimized = o.Optimized || o.Effort == Deep
-	s := newSession(ctx, a, b, featuresA|featuresB, o)
+	first, second := o.Changes.undo(a, b)
+	s := newSession(ctx, first, second, featuresA|featuresB, o)
+	s.recordedExports = a.Exports
 	defer s.close()
 	if err = s.run(); errors.Is(err, errNeedsNode) {
 		o.Engine = Node
@@ -78,6 +80,7 @@ func (s *session) run() (err error) {
 	if s.pair = pair; mismatch != nil {
 		return s.differInInterface(mismatch.Where, mismatch.A, mismatch.B)
 	}
+	pair.RecordedExports = s.recordedExports
 	if s.world, err = s.WASI.world(); err != nil {
 		return err
 	}

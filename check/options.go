@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
 	"wopt/wasm"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	// use less stack, may add no import, and must compile under wazero if the
 	// first does. Deep implies it.
 	Optimized bool
+	// Changes, if not nil, names the imports and exports that were renamed or removed on purpose.
+	Changes *InterfaceChanges
 	// Proved, if not nil, names the functions of the second module that Deep need not run against their originals.
 	Proved func(wasm.FuncIdx) bool
 	// Progress, if not nil, is told now and then how far a stage has come.

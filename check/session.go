@@ -43,6 +43,8 @@ type session struct {
 	active     *rig     // no other has instances
 	firstBlock []uint32 // of the second module, which is the same in every variant
 
+	recordedExports []wasm.Export // the first module's, with those that were removed
+
 	picksEngine bool // it was given Auto
 
 	variants map[string]link.Variant // of the recorded instances, by what their imports were

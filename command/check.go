@@ -37,6 +37,7 @@ Exit codes: 0 no difference found, 1 the modules differ, 2 bad usage or input,
 // checkJob is what a command line of wopt check asks for.
 type checkJob struct {
 	comparison
+	interfaceFlags
 	budget budget
 	format format
 	help   bool
@@ -46,6 +47,7 @@ func (j *checkJob) flags() flags.Set {
 	return flags.Set{
 		{Title: "What to run", Flags: append(j.comparison.flags(),
 			flags.Flag{Names: "--quick", Help: "do only as much as the check after optimizing", Set: flags.To(&j.options.Effort, check.Quick)})},
+		j.interfaceGroup(),
 		j.budget.flags("B"),
 		{Title: "Report", Flags: append(j.format.flags(), flags.Flag{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)})},
 	}
@@ -62,7 +64,7 @@ func (s *session) check(args []string) error {
 	case len(paths) != 2:
 		err = fmt.Errorf("check takes two modules, not %d; a program's arguments go after --", len(paths))
 	default:
-		err = checkPaths(j.inputs(role{"first module", paths[0]}, role{"second module", paths[1]}), []role{{"saved scenario", j.saveTo}})
+		err = checkPaths(j.inputs(role{"first module", paths[0]}, role{"second module", paths[1]}, role{"map of names", j.nameMap}), []role{{"saved scenario", j.saveTo}})
 	}
 	if err != nil {
 		return usageError("wopt check", err)
@@ -76,6 +78,9 @@ func (s *session) check(args []string) error {
 		return err
 	}
 	if err := s.prepare(&j.comparison); err != nil {
+		return err
+	}
+	if j.options.Changes, err = s.readChanges(j.interfaceFlags, a, b); err != nil {
 		return err
 	}
 	return s.runCheck(j, a, b)
@@ -165,6 +170,8 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 	for _, path := range j.recordings {
 		add(true, "--recording", path)
 	}
+	add(j.nameMap != "", "--name-map", j.nameMap)
+	add(j.mayLoseExports, "--allow-removed-exports")
 	add(o.Seed != 0, fmt.Sprint("--seed=", o.Seed))
 	add(o.Effort == check.Quick, "--quick")
 	add(j.picksEngine && o.Engine != check.Wazero, "--engine="+o.Engine.String())

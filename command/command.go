@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -84,6 +83,7 @@ var subcommands = map[string]func(s *session, args []string) error{
 	"check":     (*session).check,
 	"profile":   (*session).profile,
 	"record":    (*session).record,
+	"shim":      (*session).shim,
 	"size":      (*session).size,
 	"symbolize": (*session).symbolize,
 }
@@ -92,11 +92,9 @@ func (s *session) dispatch(args []string) error {
 	if len(args) == 0 {
 		args = []string{"wopt"}
 	}
-	program, args := args[0], args[1:]
-	// TinyGo runs whatever file WASMOPT names.
-	if strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == "wasm-opt" ||
-		program == s.Getenv("WASMOPT") && filepath.Base(program) != program {
-		return s.optimize(args, true)
+	calledAs, args := args[0], args[1:]
+	if as := s.program(calledAs); as != programWopt {
+		return s.optimize(args, as)
 	}
 	if len(args) > 0 && (args[0] == "help" || args[0] == "version") {
 		args = append(args[1:len(args):len(args)], "--"+args[0])
@@ -104,7 +102,7 @@ func (s *session) dispatch(args []string) error {
 	if len(args) > 0 && subcommands[args[0]] != nil {
 		return subcommands[args[0]](s, args[1:])
 	}
-	return s.optimize(args, false)
+	return s.optimize(args, programWopt)
 }
 
 // printf writes what the user asked for.

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ Usage:
   wopt profile [flags] FILE      count what runs, for --profile
   wopt size [flags] A [B]        show where the bytes are, or what changed
   wopt symbolize FILE [TRACE]    give a stack trace its functions, files and lines
+  wopt shim DIR                  take Binaryen's place, for emcc and other toolchains
 
 Examples:
   wopt app.wasm                                  write app.opt.wasm
@@ -30,7 +30,7 @@ Examples:
   wopt app.wasm -O0 -g -S -o -                   print the module as text
   wopt app.wasm -ism app.map -osm app.opt.map    keep a source map true
 
-Under the name wasm-opt, wopt follows that tool's conventions.
+Under the names wasm-opt, wasm-metadce and wasm-emscripten-finalize, wopt stands in for those tools.
 WOPT_FLAGS holds flags to add to every run that optimizes.
 
 Exit codes: 0 done, 1 the modules differ, 2 bad usage or input, 3 too little
@@ -44,13 +44,16 @@ func (s *session) printHelp(intro string, set flags.Set) error {
 }
 
 // printVersion writes, as wasm-opt, the one line that every toolchain can parse.
-func (s *session) printVersion(asWasmOpt bool) error {
-	if asWasmOpt {
-		s.printf("wasm-opt version %s (wopt %s)\n", cmp.Or(s.Getenv("WOPT_WASM_OPT_VERSION"), wasmOptVersion), wopt.Version)
-	} else {
+func (s *session) printVersion(as program) error {
+	if as == programWopt {
 		s.printf("wopt %s\n", wopt.Version)
+		return nil
 	}
-	return nil
+	version, err := s.binaryenVersion()
+	if err == nil {
+		s.printf("%s version %s (wopt %s)\n", as, version, wopt.Version)
+	}
+	return err
 }
 
 // printPasses lists each pass with the levels that run it.

@@ -20,17 +20,17 @@ import (
 )
 
 // optimize is the command without a subcommand.
-func (s *session) optimize(args []string, asWasmOpt bool) error {
-	j := &job{wasmOptFlags: wasmOptFlags{asWasmOpt: asWasmOpt}}
+func (s *session) optimize(args []string, as program) error {
+	j := &job{wasmOptFlags: wasmOptFlags{program: as}}
 	j.check.options.Effort = check.Quick
 	files, err := j.parse(args, s.Getenv("WOPT_FLAGS"))
 	switch {
 	case err != nil:
 		return usageError("wopt", err)
 	case j.help:
-		return s.printHelp(optimizeHelp, j.flags())
+		return s.printHelp(j.helpText())
 	case j.version:
-		return s.printVersion(asWasmOpt)
+		return s.printVersion(as)
 	case slices.Contains(j.options.Passes, "help"):
 		return s.printPasses()
 	}
@@ -46,7 +46,7 @@ func (s *session) optimize(args []string, asWasmOpt bool) error {
 // parse applies the command line, then the flags of the environment, and returns the files named.
 func (j *job) parse(args []string, extra string) ([]string, error) {
 	// In wasm-opt, the word after a pass is never its value. wopt takes it for one where the line makes no sense otherwise.
-	var trial job
+	trial := job{wasmOptFlags: j.wasmOptFlags}
 	if files, rest, _ := trial.flags().Parse(args); len(files)+min(len(rest), 1) > 1 || trial.bareNoInline && !trial.noInlineArg {
 		args = attachValues(args)
 	}
@@ -54,7 +54,13 @@ func (j *job) parse(args []string, extra string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	stray, strayRest, err := j.flags().Parse(attachValues(strings.Fields(extra)))
+	// A toolchain calls several times for one module, and the environment's flags are for the call that optimizes.
+	receiver := j
+	if j.sideStep = j.isSideStep(); j.sideStep {
+		receiver = &job{}
+	}
+	stray, strayRest, err := receiver.flags().Parse(attachValues(strings.Fields(extra)))
+	j.check.off = j.check.off || receiver.check.off
 	if stray = append(stray, strayRest...); len(stray) > 0 {
 		err = fmt.Errorf("%q is not a flag", stray[0])
 	}
@@ -72,6 +78,12 @@ func (j *job) parse(args []string, extra string) ([]string, error) {
 func (s *session) settle(j *job, files []string) error {
 	o := &j.options
 	o.Level, o.NoInlineAbove = j.level(), j.inlineLimit()
+	if j.sideStep {
+		o.Level, j.quiet = wopt.O0, j.quiet || j.asWasmOpt()
+	}
+	if err := j.settleEdits(); err != nil {
+		return err
+	}
 	o.Plugins, o.Skip = s.Plugins, s.translateSkips(j)
 	o.Prove, o.RequireProof = j.check.proves, j.check.requiresProof
 	o.Log, o.Progress = s.Stderr, s.progress.show
@@ -83,12 +95,12 @@ func (s *session) settle(j *job, files []string) error {
 		j.input = files[0]
 	case len(files) > 1:
 		return fmt.Errorf("one input at a time, not %s%s", strings.Join(files, " and "), suggestSubcommand(files[0]))
-	case j.asWasmOpt && !isTerminal(s.Stdin):
+	case j.asWasmOpt() && !isTerminal(s.Stdin):
 		j.input = standardStream
 	default:
 		return errors.New("no input file")
 	}
-	if !j.asWasmOpt {
+	if !j.asWasmOpt() {
 		j.output = cmp.Or(j.output, j.defaultOutput())
 	}
 	switch {
@@ -110,11 +122,11 @@ func (s *session) settle(j *job, files []string) error {
 	return checkPaths(
 		j.check.inputs(
 			role{"module", j.input}, role{"source map", j.mapIn}, role{"profile", j.profile},
-			role{"DWARF file", j.dwarfIn}, role{"symbol map", j.symbolMapIn}),
+			role{"DWARF file", j.dwarfIn}, role{"symbol map", j.symbolMapIn}, role{"graph", j.graph}),
 		[]role{
 			{"module", j.output}, {"source map", j.mapOut}, {"symbol map", j.symbolMap}, {"function map", j.functionMapPath()},
 			{"DWARF file", j.dwarfOut}, {"saved scenario", j.check.saveTo}, {"CPU profile", j.cpuProfile}, {"memory profile", j.memProfile},
-			{"report", j.reportPath()},
+			{"report", j.reportPath()}, {"list of names", j.namesPath()},
 		})
 }
 
@@ -169,7 +181,7 @@ func (s *session) run(j *job) error {
 	if err := j.check.recordingsFit(data); err != nil {
 		return inFile(j.input, err)
 	}
-	out, err := s.produce(j, data)
+	out, err := s.produceEdited(j, data)
 	if err != nil {
 		if out != nil {
 			s.printJobReport(j.format, newJobReport(j, out))
@@ -199,6 +211,9 @@ func (s *session) deliver(j *job, out *outcome) (err error) {
 	files, err := j.files(out.Result)
 	if err != nil {
 		return err
+	}
+	if j.namesPath() != "" {
+		files = append(files, atomicfile.File{Path: j.namesPath(), Data: out.names})
 	}
 	if err := s.write(files...); err != nil {
 		return err

@@ -18,6 +18,9 @@ import (
 type job struct {
 	options wopt.Options
 	wasmOptFlags
+	editFlags
+	finalizeFlags
+	stages
 	check  checking
 	budget budget
 
@@ -38,6 +41,7 @@ const maxWorkers = 1024
 func (j *job) flags() flags.Set {
 	o := &j.options
 	return append(flags.Set{
+		j.programGroup(),
 		{Title: "Levels", Flags: []flags.Flag{
 			{Names: "-O0", Help: "re-encode only", Set: j.setLevel(0, 0)},
 			{Names: "-O1", Help: "quick clean-up", Set: j.setLevel(1, 0)},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
 	"wopt/check"
 	"wopt/command/internal/flags"
 	"wopt/internal/display"
@@ -96,6 +97,8 @@ type jobReport struct {
 	Level   string   `json:"level"`
 	Size    sizePair `json:"size"`
 	Code    sizePair `json:"code"`
+	// Edits names those that the check takes on trust.
+	Edits []string `json:"edits,omitempty"`
 	// Assumptions names those in force.
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Check is nil if the check is off.
@@ -115,12 +118,15 @@ func newJobReport(j *job, out *outcome) *jobReport {
 		Version: jobReportVersion, Input: j.input, Output: j.output, Level: j.options.Level.String(), Size: sizePair{len(out.input), len(out.Output)},
 		Check: out.found.Report, Proof: newProofReport(out.Modules), Skip: out.skip, Warnings: out.Notes, Assumptions: j.options.Assume.Names(),
 	}
-	if len(j.options.Passes) > 0 {
+	if r.Edits = j.edits; len(j.options.Passes) > 0 {
 		r.Level = "--passes"
 	}
 	for _, m := range out.Modules {
 		r.Code.Before += section.Size(m.Input, wasm.CodeSection)
 		r.Code.After += section.Size(m.Output, wasm.CodeSection)
+	}
+	if len(j.edits) > 0 {
+		r.Code.Before = section.Size(out.input, wasm.CodeSection)
 	}
 	if r.Check != nil {
 		r.Shortfall = j.check.shortfall(r.Check)
@@ -153,6 +159,9 @@ func (r *jobReport) markdown() string {
 	row("Size", r.Size)
 	row("Code", r.Code)
 	lines := r.lines()
+	if r.Edits != nil {
+		lines = append(lines, "compared with the input after: "+strings.Join(r.Edits, ", "))
+	}
 	if r.Assumptions != nil {
 		lines = append(lines, "assumed: "+strings.Join(r.Assumptions, ", "))
 	}

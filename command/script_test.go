@@ -23,9 +23,11 @@ import (
 // The test binary also stands on PATH under these names.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"wopt":        func() { command.Main() },
-		"wasm-opt":    func() { command.Main() },
-		"wopt-faulty": func() { command.Main(faultyPlugins...) },
+		"wopt":                     func() { command.Main() },
+		"wasm-opt":                 func() { command.Main() },
+		"wasm-metadce":             func() { command.Main() },
+		"wasm-emscripten-finalize": func() { command.Main() },
+		"wopt-faulty":              func() { command.Main(faultyPlugins...) },
 	})
 }
 

@@ -18,7 +18,7 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	for _, note := range out.Notes {
 		s.warn("%s", display.Text(note))
 	}
-	if j.output == "" && !j.printFunctionMap && j.symbolMap == "" {
+	if j.output == "" && !j.printFunctionMap && j.symbolMap == "" && j.namesPath() == "" {
 		s.warn("no -o was given, so nothing was written")
 	}
 	if j.mapIn != "" && j.mapOut == "" {
@@ -44,6 +44,9 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	s.say("%s -> %s (%s, %s)", label(j.input), output, r.Level, seconds(out.optimizeTime))
 	s.say("  size   %s", change(r.Size))
 	s.say("  code   %s", change(r.Code))
+	if r.Edits != nil {
+		s.say("  edits  %s; the check compares with the input so edited", strings.Join(r.Edits, ", "))
+	}
 	if r.Assumptions != nil {
 		s.say("  assume %s", strings.Join(r.Assumptions, ", "))
 	}

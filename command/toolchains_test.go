@@ -14,7 +14,7 @@ import (
 	"wopt/internal/testing/testenv"
 )
 
-var unimplemented = []string{"--asyncify", "--post-emscripten", "--minify-imports-and-exports-and-modules", "--memory64-lowering"}
+var unimplemented = []string{"--asyncify"}
 
 func TestToolchainCommandLines(t *testing.T) {
 	rows := strings.Split(strings.TrimSpace(read(t, testenv.Shared(t, "cases", "toolchains.tsv"))), "\n")[1:]
@@ -39,9 +39,13 @@ func testCommandLine(t *testing.T, program string, args []string) {
 		}
 		return
 	}
-	prints := args[0] == "--version" || args[0] == "--print-function-map"
+	prints := args[0] == "--version" || args[0] == "--print-function-map" || strings.HasPrefix(args[0], "--minify")
 	if code != 0 || prints != (stdout != "") {
 		t.Fatalf("exit %d\nstdout: %s\nstderr: %s", code, stdout, stderr)
+	}
+	if strings.HasPrefix(args[0], "--minify") { // WASI's names are gone, so only the check can run it
+		wantText(t, stdout, `["wasi_snapshot_preview1","fd_write",`)
+		return
 	}
 	if slices.Contains(args, "OUT") || slices.Contains(args, "--output=OUT") {
 		wantOutput(t, "OUT", "", tokensOutput)

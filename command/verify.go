@@ -57,6 +57,7 @@ func (c *checking) demand(r *check.Report) error {
 type outcome struct {
 	*wopt.Result
 	input                   []byte  // in the binary format
+	names                   []byte  // what wasm-metadce or minifying prints
 	found                   finding // its report is nil if the check is off
 	skip                    string  // what avoids the difference that was found
 	optimizeTime, checkTime time.Duration
@@ -133,16 +134,23 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &outcome{Result: result, input: data, optimizeTime: time.Since(start)}
+	out := &outcome{Result: result, input: data}
 	if text.Is(data) {
 		out.input = result.Modules[0].Input
 	}
+	checked, changes, err := s.editLate(j, out)
+	if err != nil {
+		return nil, err
+	}
+	out.optimizeTime = time.Since(start)
 	if j.check.off || j.output == "" {
 		return out, nil
 	}
 	start = time.Now()
 	compare := func(i int) (*check.Report, error) {
-		return s.compare(result.Modules[i], j.check.optionsFor(result.Modules[i].Proof))
+		o := j.check.optionsFor(checked[i].Proof)
+		o.Changes = changes
+		return s.compare(checked[i], o)
 	}
 	out.found, err = j.check.compareEach(len(result.Modules), compare)
 	if err == nil && j.check.required && out.found.Verdict == check.Inconclusive && out.found.Effort == check.Quick && out.found.Replayed == nil {

@@ -17,13 +17,14 @@ import (
 )
 
 // wasmOptVersion is the release of wasm-opt whose command line wopt follows.
-const wasmOptVersion = "132"
+const wasmOptVersion = 132
 
 // wasmOptFlags holds what wasm-opt's flags say, in wasm-opt's terms.
 type wasmOptFlags struct {
-	asWasmOpt bool // the command was called by that name
+	program program
 
 	hasLevel      bool
+	hasO          bool // a level was given as -O, not only as a setting
 	speed, shrink int
 	hasPass       bool // one of wasm-opt's optimizing passes was named
 
@@ -34,6 +35,9 @@ type wasmOptFlags struct {
 	// --no-inline was given with no value, and --pass-arg gave it one.
 	bareNoInline, noInlineArg bool
 }
+
+// asWasmOpt reports whether the command follows Binaryen's conventions.
+func (w *wasmOptFlags) asWasmOpt() bool { return w.program != programWopt }
 
 // wasm-opt's passes that only optimize. Each asks for wopt's whole pipeline.
 const optimizingPasses = `--abstract-type-refining --avoid-reinterprets --cfp --cfp-reftest --coalesce-locals
@@ -61,14 +65,11 @@ const ignoredValueFlags = `-fimfs --flexible-inline-max-function-size -pii --par
 	-imcbs --inline-max-combined-binary-size`
 
 // Flags that change what a module does or shows. To ignore one would break the build silently.
-const refusedFlags = `--asyncify --mod-asyncify-* --jspi --post-emscripten --minify-imports --minify-imports-and-exports
-	--minify-imports-and-exports-and-modules --legalize-js-interface --legalize-and-prune-js-interface --fpcast-emu
-	--generate-dyncalls --generate-i64-dyncalls --memory64-lowering --table64-lowering --multi-memory-lowering
-	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --intrinsic-lowering
-	--string-gathering --string-lifting --string-lowering --string-lowering-* --remove-relaxed-simd --remove-imports
-	--remove-exports --remove-memory --remove-memory-init --remove-non-js-ops --strip-eh --safe-heap --stack-check
-	--spill-pointers --instrument-locals --instrument-memory --instrument-branch-hints --log-execution --trace-calls --denan
-	--dealign --trap-mode-clamp --trap-mode-js --limit-segments --separate-data-segments --set-globals --extract-function
+const refusedFlags = `--asyncify --mod-asyncify-* --jspi --legalize-and-prune-js-interface --multi-memory-lowering
+	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --intrinsic-lowering --string-gathering
+	--string-lifting --string-lowering --string-lowering-* --remove-relaxed-simd --remove-imports --remove-exports
+	--remove-memory --remove-memory-init --remove-non-js-ops --strip-eh --spill-pointers --instrument-branch-hints --trace-calls
+	--denan --dealign --trap-mode-clamp --trap-mode-js --separate-data-segments --set-globals --extract-function
 	--extract-function-index --enclose-world --emit-target-features --name-types --metrics --func-metrics --nm --dwarfdump
 	--print --print-* --make-shared-objects --mark-js-called --stub-unsupported-js --reorder-functions-by-name --poppify
 	--experimental-poppy --souperify --souperify-single-use --fuzz-* --no-fuzz-* -fe -feh -fp -ttf --translate-to-fuzz -if
@@ -80,6 +81,7 @@ var errRefused = errors.New("wopt does not implement this flag of wasm-opt, and 
 func (j *job) wasmOptGroups() []flags.Group {
 	dwarf := []string{".debug_*", "external_debug_info"}
 	return []flags.Group{
+		j.editGroup(),
 		{Title: "As in wasm-opt, whose feature and optimization flags are accepted too", Flags: []flags.Flag{
 			{Names: "--strip-dwarf", Value: flags.Unused, Help: "drop DWARF", Set: j.strip(dwarf...)},
 			{Names: "--strip-debug --strip", Value: flags.Unused, Help: "drop DWARF and the source map link", Set: j.strip(append(dwarf, "sourceMappingURL")...)},
@@ -141,7 +143,7 @@ func (j *job) addNoInline(pattern string) error {
 // setPassArg gives a pass its value, or refuses the argument of a refused pass. All others only tune.
 func (j *job) setPassArg(arg string) error {
 	key, value, _ := strings.Cut(arg, "@")
-	switch {
+	switch j.addPassArg(key, value); {
 	case key == assume.ImmutableTables.String():
 		j.options.Assume |= assume.ImmutableTables
 	case key == "symbolmap":
@@ -191,7 +193,7 @@ func (w *wasmOptFlags) setOneCallerLimit(value string) error {
 // wasm-opt runs each level in turn, so there a final -O1 undoes nothing.
 func (w *wasmOptFlags) setLevel(speed, shrink int) func(string) error {
 	return func(string) error {
-		if !w.asWasmOpt || speed != 1 || w.speed <= 1 {
+		if w.hasO = true; !w.asWasmOpt() || speed != 1 || w.speed <= 1 {
 			w.hasLevel, w.speed, w.shrink = true, speed, shrink
 		}
 		return nil
@@ -205,7 +207,7 @@ func (w *wasmOptFlags) level() wopt.Level {
 		return wopt.Oz
 	case w.shrink == 1 || w.hasPass && w.speed == 0:
 		return wopt.Os
-	case !w.hasLevel && !w.asWasmOpt:
+	case !w.hasLevel && !w.asWasmOpt():
 		return wopt.O2
 	}
 	return [...]wopt.Level{wopt.O0, wopt.O1, wopt.O2, wopt.O3, wopt.O4}[w.speed]
@@ -255,7 +257,7 @@ func (s *session) translateSkips(j *job) []string {
 			translated = append(translated, entry)
 		case slices.Contains(strings.Fields(optimizingPasses), "--"+entry):
 			translated = append(translated, counterparts[entry]...)
-		case j.asWasmOpt:
+		case j.asWasmOpt():
 			s.warn("--skip-pass: there is no pass %q", name)
 		default:
 			translated = append(translated, entry) // for Optimize to refuse

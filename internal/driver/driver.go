@@ -34,6 +34,9 @@ type Options struct {
 	Prove, RequireProof           bool
 	Dump                          string
 	Log                           io.Writer
+
+	// Edit, if not nil, runs in place of the pipeline. Only the command sets it.
+	Edit func(c *pass.Context, m *wasm.Module) error
 }
 
 // Result mirrors wopt.Result.

@@ -41,12 +41,16 @@ func (r *run) module(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	out := Module{Input: data, Module: m, Features: features}
-	moved := !r.copiesCode(data, features)
+	moved := r.Edit != nil || !r.copiesCode(data, features)
 	if r.readDWARF(data, !moved); !moved {
 		if err := r.refuse(limit.NewGuard(m, r.Limits).Breaches(m)); err != nil {
 			return nil, err
 		}
 		out.Output = r.copyCode(data)
+	} else if r.Edit != nil {
+		if err := r.edit(&out); err != nil {
+			return nil, err
+		}
 	} else if moved, err = r.rewrite(&out, counts); err != nil {
 		return nil, err
 	}

@@ -12,12 +12,14 @@ import (
 // Pair is two modules whose interfaces agree.
 type Pair struct {
 	a, b *face
+	// RecordedExports are the exports that recordings count. The first module may have lost some since.
+	RecordedExports []wasm.Export
 }
 
 // Match compares the interfaces of a and b. Unless mayAddImports, b may import
 // nothing that a does not.
 func Match(a, b *wasm.Module, mayAddImports bool) (*Pair, *Mismatch) {
-	p := &Pair{faceOf(a), faceOf(b)}
+	p := &Pair{faceOf(a), faceOf(b), a.Exports}
 	if mismatch := p.a.compareExports(p.b); mismatch != nil {
 		return nil, mismatch
 	}
@@ -75,9 +77,11 @@ type Side struct {
 	// Recorded says that the imports are as a real host gave them. The rest is set only then.
 	Recorded bool
 	// Ports gives, by kind, the item for each port of the first module, or wasm.Removed.
-	Ports   [wasm.ExternTag + 1][]uint32
-	Objects []Object
-	Foreign []Foreign
+	Ports [wasm.ExternTag + 1][]uint32
+	// FirstExport is the port of the first exported function.
+	FirstExport int
+	Objects     []Object
+	Foreign     []Foreign
 }
 
 // Placed is data and where it goes.
@@ -112,7 +116,7 @@ func (p *Pair) Close(v Variant, linking *Linking, private bool) (a, b *Side, err
 		}
 		side.share(side.imports, side.others, side.face.exports)
 		if linking != nil {
-			if err := side.findPorts(p.a, side.imports, side.face.exports, linking); err != nil {
+			if err := side.findPorts(p, side.imports, side.face.exports, linking); err != nil {
 				return nil, nil, err
 			}
 		}

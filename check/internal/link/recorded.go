@@ -115,7 +115,8 @@ func (s *Side) putImportsFirst() {
 }
 
 // findPorts finds this side's item for each port of the first module.
-func (s *Side) findPorts(first *face, imports, exports []port, l *Linking) error {
+func (s *Side) findPorts(pair *Pair, imports, exports []port, l *Linking) error {
+	first := pair.a
 	find := func(list []port, p port) uint32 {
 		if i, ok := slices.BinarySearchFunc(list, p, byName); ok {
 			return s.Alias.Map(p.kind.Space(), list[i].index)
@@ -128,7 +129,8 @@ func (s *Side) findPorts(first *face, imports, exports []port, l *Linking) error
 	for _, p := range first.imports {
 		s.Ports[p.kind][p.index] = find(imports, p)
 	}
-	for _, e := range first.m.Exports {
+	s.FirstExport = len(s.Ports[wasm.ExternFunc])
+	for _, e := range pair.RecordedExports {
 		s.Ports[e.Kind] = append(s.Ports[e.Kind], find(exports, port{name: e.Name, typ: first.spell.item(e.Kind, e.Index)}))
 	}
 	for _, e := range l.Events {

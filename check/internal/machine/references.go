@@ -36,8 +36,10 @@ func (p *Player) linkReferences() error {
 		places[item.Index] = place
 	}
 	ports := p.Side.Ports[wasm.ExternFunc]
-	for port := len(ports) - len(p.Side.Funcs); port < len(ports); port++ {
-		p.functions[uint64(port)] = function{wasm.FuncIdx(ports[port]), Target{Item: places[ports[port]]}, true}
+	for port := p.Side.FirstExport; port < len(ports); port++ {
+		if ports[port] != wasm.Removed {
+			p.functions[uint64(port)] = function{wasm.FuncIdx(ports[port]), Target{Item: places[ports[port]]}, true}
+		}
 	}
 	for _, o := range p.Side.Objects {
 		if g := p.Side.Alias.Map(wasm.GlobalSpace, uint32(o.Global)); p.Side.Module.Globals[g].Import == nil {

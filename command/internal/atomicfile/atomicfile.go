@@ -17,6 +17,8 @@ import (
 type File struct {
 	Path string
 	Data []byte
+	// Executable says that the file, if it is new, is a program.
+	Executable bool
 }
 
 // Write stages every file beside its path, and only then renames them all. It follows
@@ -33,7 +35,7 @@ func Write(ctx context.Context, files ...File) error {
 	for i, f := range files {
 		var err error
 		targets[i] = Resolve(f.Path)
-		if temps[i], err = stage(targets[i], f.Data); err != nil {
+		if temps[i], err = stage(targets[i], f); err != nil {
 			return blame(f, err)
 		}
 	}
@@ -98,8 +100,8 @@ func descriptor(path string) (fd int, ok bool) {
 	return fd, err == nil && filepath.Dir(path) == dir
 }
 
-// stage writes data to a new file beside target. It returns "" if target cannot be replaced.
-func stage(target string, data []byte) (string, error) {
+// stage writes f's data to a new file beside target. It returns "" if target cannot be replaced.
+func stage(target string, f File) (string, error) {
 	old, err := os.Stat(target)
 	switch _, isOpen := descriptor(target); {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
@@ -110,7 +112,11 @@ func stage(target string, data []byte) (string, error) {
 		return "", nil
 	}
 	dir, _ := filepath.Split(target)
-	temp, err := os.OpenFile(dir+".wopt-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	mode := fs.FileMode(0o666)
+	if f.Executable {
+		mode = 0o777
+	}
+	temp, err := os.OpenFile(dir+".wopt-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +124,7 @@ func stage(target string, data []byte) (string, error) {
 		copyOwner(temp, old)
 		_ = temp.Chmod(old.Mode().Perm()) // not every file system has permissions
 	}
-	_, err = temp.Write(data)
+	_, err = temp.Write(f.Data)
 	return temp.Name(), cmp.Or(err, temp.Sync(), temp.Close())
 }
 

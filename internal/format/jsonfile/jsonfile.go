@@ -31,6 +31,15 @@ func Decode(data []byte, kind string, version int, value any) error {
 	return locate(data, decoder.Decode(value))
 }
 
+// DecodeForeign fills value from JSON that another tool wrote, and ignores the fields that value lacks.
+func DecodeForeign(data []byte, value any) error {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return err
+	}
+	return locate(data, json.Unmarshal(data, value))
+}
+
 // locate adds the line to an error that knows its offset.
 func locate(data []byte, err error) error {
 	var offset int64
