@@ -47,7 +47,7 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 			return nil, err
 		}
 		// The compiler has more speed, and a far deeper stack.
-		if g.unfinished != 0 && g.wantedFuel() > g.most {
+		if g.unfinished != 0 && g.broken == 0 && g.wantedFuel() > g.most {
 			compiled = true
 			continue
 		}
@@ -59,6 +59,9 @@ func (s *session) attempt(t trial, after func(g *game)) (*game, error) {
 // A block is new until it has run in a call that finished.
 func (g *game) takeCoverage(visit func(block uint32, isNew bool)) {
 	g.sides[sideB].TakeCoverage(func(block uint32) {
+		if g.broken != 0 {
+			return
+		}
 		isNew := !g.reached[block] || !g.compared[block] && g.unfinished == 0
 		g.reached[block], g.compared[block] = true, g.compared[block] || g.unfinished == 0
 		if visit != nil {
@@ -89,6 +92,8 @@ func (s *session) settle(g *game) (err error) {
 		r.Unfinished.OutOfFuel++
 	case g.unfinished == machine.Overflowed:
 		r.Unfinished.StackOverflow++
+	case g.unfinished == machine.Void:
+		r.Unfinished.BrokeAssumption++
 	}
 	return err
 }
@@ -119,7 +124,7 @@ func (s *session) confirm(found *game) (*game, error) {
 		return found, nil // which, unlike g, ran to its end
 	case found.neverEnds && g.unfinished == machine.Overflowed && min(g.results[sideA].Fuel, g.results[sideB].Fuel) < atOnce:
 		return found, nil // an endless recursion, which only the compiler goes deep enough to tell
-	case g.differs || overflowed:
+	case g.differs || overflowed || g.broken != 0:
 		return g, nil
 	case g.unfinished == machine.OutOfFuel || g.unfinished == machine.Overflowed:
 		s.note(unconfirmed)

@@ -31,6 +31,9 @@ func (s *session) runCommand() error {
 	step.Args = make([]seeded.Value, len(paramsOf(side, step.Target, 0)))
 	before := s.spent
 	g, err := s.attempt(trial{world: s.world, calls: []call{{step, s.budget.long, true}}}, nil)
+	if err == nil && given && g.broken != 0 {
+		s.warnOfBreach("the command, on the input given,", g.broken)
+	}
 	if err != nil || given || g.unfinished != 0 || !readsInput(s.a) {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"wopt/check/internal/engine"
 	"wopt/check/internal/link"
+	"wopt/internal/assume"
 	"wopt/internal/format/recording"
 	"wopt/wasm"
 )
@@ -81,6 +82,7 @@ func (s *session) run() (err error) {
 		return s.differInInterface(mismatch.Where, mismatch.A, mismatch.B)
 	}
 	pair.RecordedExports = s.recordedExports
+	pair.ZeroFilled = s.Assume.Has(assume.ZeroFilledMemory)
 	if s.world, err = s.WASI.world(); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/seeded"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -35,6 +36,10 @@ func (s *session) comparable(f wasm.FuncIdx) bool {
 		if int(fact.Param) >= len(before.Params) || before.Params[fact.Param].IsRef() && fact.Value.Op != wasm.RefNull || fact.Value.Op == wasm.GlobalGet {
 			return false
 		}
+	}
+	// In a closed world the check may make no object or function to pass.
+	if s.Assume.Has(assume.ClosedWorld) && slices.ContainsFunc(before.Params, wasm.ValType.IsRef) {
+		return false
 	}
 	// A parameter that has gone must still be given to the original.
 	for i, t := range before.Params {

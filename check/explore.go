@@ -223,7 +223,7 @@ func (e *explorer) try(q *sequence) error {
 		e.made++
 		e.Learn(g.results[sideB].Values)
 		e.escaped = max(e.escaped, g.sides[sideA].NumEscaped())
-		e.ended[q.targets[g.at]] = e.ended[q.targets[g.at]] || g.unfinished == 0
+		e.ended[q.targets[g.at]] = e.ended[q.targets[g.at]] || g.unfinished == 0 || g.broken != 0
 		if g.unfinished == 0 && (promising || g.at < 4 && e.OneIn(8)) {
 			e.recent = q.prefix(g.at + 1)
 			e.recent.hits = sampleHits(&e.Rand, g.sides[sideB], blocks, 48)

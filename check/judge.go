@@ -35,8 +35,20 @@ const (
 	manyTailCalls = 1000
 )
 
-// judge compares the results. Where only one side ended, it gives the other a second chance.
+// judge compares the results, unless the first module has broken an assumption.
 func (g *game) judge() error {
+	if g.add(g.results[sideA].Broken) {
+		return nil
+	}
+	err := g.weigh()
+	if g.add(g.results[sideA].Broken); (g.differs || g.broken != 0) && g.excuses() {
+		g.differs, g.neverEnds, g.event = false, false, 0
+	}
+	return err
+}
+
+// weigh compares the results. Where only one side ended, it gives the other a second chance.
+func (g *game) weigh() error {
 	for side := 0; ; side++ {
 		if g.compare(); g.differs || side > sideB {
 			break

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"wopt/check/internal/engine"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -33,11 +35,22 @@ type Options struct {
 	Optimized bool
 	// Changes, if not nil, names the imports and exports that were renamed or removed on purpose.
 	Changes *InterfaceChanges
+	// Assume holds what the second module was allowed to assume. A run stops counting where the
+	// first module or its host breaks one of those, and the mock host breaks none.
+	Assume Assumptions
+	// Nodes, if not nil, lends the Node processes, which saves starting them for each of many comparisons.
+	Nodes *NodePool
 	// Proved, if not nil, names the functions of the second module that Deep need not run against their originals.
 	Proved func(wasm.FuncIdx) bool
 	// Progress, if not nil, is told now and then how far a stage has come.
 	Progress func(stage string, done, total int)
 }
+
+// Assumptions is the type of wopt.Options.Assume.
+type Assumptions = assume.Set
+
+// NodePool keeps Node processes between comparisons, until it is closed. Its zero value is ready, and safe for concurrent use.
+type NodePool = engine.NodePool
 
 // WASI is the world of a WASI program. Clocks and random bytes are always fake.
 type WASI struct {

@@ -56,9 +56,10 @@ type game struct {
 
 	finished, commands, hostCalls, trapped int
 	unfinished                             machine.End // or zero
-	differs, neverEnds                     bool
-	assumption                             *link.Mismatch // that the last call broke
-	event                                  int            // the first that differs, from one; zero if all agree
+	breach
+	differs, neverEnds bool
+	assumption         *link.Mismatch // that the last call broke
+	event              int            // the first that differs, from one; zero if all agree
 }
 
 // play runs the trial until it ends, differs or is inconclusive.
@@ -135,10 +136,12 @@ func (g *game) again(side int, limits machine.Limits) (err error) {
 // tally counts the place just played, and reports whether the instance can go on.
 func (g *game) tally() bool {
 	a, b := &g.results[sideA], &g.results[sideB]
-	if !a.End.Finished() || !b.End.Finished() {
+	if g.broken != 0 {
+		g.unfinished = machine.Void
+	} else if !a.End.Finished() || !b.End.Finished() {
 		g.unfinished = max(a.End, b.End)
 	}
-	if g.at != instantiation || g.unfinished != 0 || len(g.calls) == 0 {
+	if g.broken == 0 && (g.at != instantiation || g.unfinished != 0 || len(g.calls) == 0) {
 		g.hostCalls += min(a.HostCalls, b.HostCalls)
 	}
 	switch {

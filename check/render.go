@@ -91,6 +91,9 @@ func (r *Report) String() string {
 	if r.Difference != nil {
 		lines = append(lines, r.Difference.details()...)
 	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, "warning: "+warning)
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, "note: "+note)
 	}
@@ -107,7 +110,7 @@ func (r *Report) Markdown() string {
 	if b.WriteString("\n\n"); r.Verdict != NotChecked {
 		b.WriteString("| Calls compared | Trapped | Host calls | Inconclusive | Functions reached | Blocks reached |\n")
 		b.WriteString("| ---: | ---: | ---: | ---: | ---: | ---: |\n")
-		fmt.Fprintf(&b, "| %d | %d | %d | %d | %s | %s |\n\n", r.Calls, r.Trapped, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow,
+		fmt.Fprintf(&b, "| %d | %d | %d | %d | %s | %s |\n\n", r.Calls, r.Trapped, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow+r.Unfinished.BrokeAssumption,
 			share(r.Reached.Functions, r.Reached.TotalFunctions), share(r.Reached.Blocks, r.Reached.TotalBlocks))
 	}
 	// An indented block has no end marker that a name in a module could spell.
@@ -129,6 +132,9 @@ func (u Unfinished) String() string {
 	}
 	if u.StackOverflow > 0 {
 		parts = append(parts, count(u.StackOverflow, "call")+" ran out of stack")
+	}
+	if u.BrokeAssumption > 0 {
+		parts = append(parts, count(u.BrokeAssumption, "call")+" broke an assumption")
 	}
 	return strings.Join(parts, ", ")
 }

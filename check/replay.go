@@ -23,6 +23,7 @@ const (
 	differed
 	exhausted // a side ran out of stack
 	outOfFuel // the first module did, between two crossings
+	void      // the first module or its host broke an assumption
 	cutOff    // the replay's own limits were reached
 )
 
@@ -45,6 +46,7 @@ type replay struct {
 	deep       int // the side that ran out of stack
 	caller     machine.Caller
 	starts     starts
+	breach
 
 	fuel                                 uint64 // of the first side
 	crossings, calls, hostCalls, trapped int
@@ -119,6 +121,8 @@ func (r *replay) cross(e *recording.Event) error {
 	a, b := r.players[sideA], r.players[len(r.players)-1]
 	r.crossings++
 	switch {
+	case r.add(a.TakeBroken()):
+		r.stop = void
 	case !a.Ended():
 		r.runsOutOfStack(sideA)
 	case !a.Learn(e):
@@ -188,7 +192,9 @@ func (r *replay) runsOutOfStack(side int) {
 
 func (r *replay) differ(d *Difference) {
 	d.Repeat = &Scenario{Version: ScenarioVersion}
-	r.stop, r.difference = differed, d
+	if r.stop, r.difference = differed, d; r.excuses() {
+		r.stop = void
+	}
 }
 
 func (r *replay) contrast(a, b *machine.Player) *Difference {

@@ -115,7 +115,7 @@ func (s *session) confirmReplay(found *replay) (*replay, error) {
 	defer s.progress(confirming, 1, 1)
 	r, err := s.replayOn(found.take, rigKey{variant: found.variant, lean: true}, func(r *replay) { r.mostCrossings = found.crossings })
 	switch {
-	case err != nil || r.stop == differed:
+	case err != nil || r.stop == differed || r.stop == void:
 		return r, err
 	case r.stop != cutOff:
 		s.note(unconfirmed)
@@ -154,6 +154,9 @@ func (s *session) settleReplay(r *replay) error {
 	case differed:
 		report.Difference = r.difference
 		return errFound
+	case void:
+		r.reason = s.warnOfBreach(r.place(), r.broken)
+		fallthrough
 	default:
 		if report.Replayed.Unfinished++; s.parting == "" {
 			s.parting = r.reason

@@ -31,6 +31,8 @@ type Report struct {
 	// Changed, in a deep check, is the part of the changed functions that ran
 	// in calls compared to their end.
 	Changed *Coverage `json:"changed,omitempty"`
+	// Warnings names each recording, scenario and given input that breaks one of Options.Assume.
+	Warnings []string `json:"warnings,omitempty"`
 	// Notes says what else limits the verdict.
 	Notes      []string    `json:"notes,omitempty"`
 	Difference *Difference `json:"difference,omitempty"`
@@ -70,6 +72,8 @@ type Replayed struct {
 type Unfinished struct {
 	OutOfFuel     int `json:"outOfFuel"`
 	StackOverflow int `json:"stackOverflow"`
+	// BrokeAssumption counts those in which the first module broke one of Options.Assume.
+	BrokeAssumption int `json:"brokeAssumption,omitempty"`
 }
 
 // Coverage counts the functions and basic blocks that ran.

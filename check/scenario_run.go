@@ -25,12 +25,16 @@ func (s *session) runScenario() error {
 		}
 		var misfit error
 		if err == nil {
-			_, err = s.attempt(t, func(g *game) {
+			var played *game
+			played, err = s.attempt(t, func(g *game) {
 				g.takeCoverage(nil)
 				if g.at != instantiation {
 					misfit = cmp.Or(misfit, misfitOf(run, g.at, &g.results[sideA]))
 				}
 			})
+			if err == nil && played.broken != 0 {
+				s.warnOfBreach(fmt.Sprintf("%s in run %d of the scenario", played.subject(), i+1), played.broken)
+			}
 		}
 		if err == nil && misfit != nil {
 			return fmt.Errorf("run %d of the scenario: %w", i+1, misfit)

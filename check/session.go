@@ -203,6 +203,9 @@ func (s *session) instrument(key rigKey) (*[2]*harness.Program, error) {
 	return programs, both(s.isLarge(), func(side int) (err error) {
 		config := config
 		config.Coverage, config.Operands = guided || side == sideB && !key.lean, guided && side == sideB
+		if side == sideA {
+			config.Watch = s.Assume
+		}
 		programs[side], err = harness.Build(s.ctx, [...]*link.Side{a, b}[side], config)
 		return err
 	})
@@ -232,7 +235,7 @@ func (s *session) rig(key rigKey) (*rig, error) {
 	}
 	r := &rig{rigKey: key}
 	s.rigs[key], s.active = r, r
-	config := machine.Config{Exceptions: s.hasExceptions(), Constants: inputs.Constants(s.a), Nests: s.Engine == Node, CrossingCost: s.crossingCost()}
+	config := machine.Config{Exceptions: s.hasExceptions(), Constants: inputs.Constants(s.a), Nests: s.Engine == Node, Assume: s.Assume, CrossingCost: s.crossingCost()}
 	return r, both(s.isLarge() || s.Engine == Node, func(side int) error {
 		if s.profiles && side == sideB {
 			return nil
@@ -260,7 +263,7 @@ func (s *session) crossingCost() uint64 {
 
 func (s *session) compile(p *harness.Program, compiled bool) (engine.Program, error) {
 	if s.Engine == Node {
-		return engine.CompileNode(s.ctx, p.Copy, machine.Windows(p))
+		return engine.CompileNode(s.ctx, s.Nodes, p.Copy, machine.Windows(p))
 	}
 	// Calls between functions that were compiled apart are slower, which a long WASI run would feel.
 	lazy := !compiled || s.Effort == Quick || p.Side.Recorded && s.Effort != Deep

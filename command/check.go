@@ -48,6 +48,7 @@ func (j *checkJob) flags() flags.Set {
 		{Title: "What to run", Flags: append(j.comparison.flags(),
 			flags.Flag{Names: "--quick", Help: "do only as much as the check after optimizing", Set: flags.To(&j.options.Effort, check.Quick)})},
 		j.interfaceGroup(),
+		assumptionFlags("What B may assume; a run stops counting where A breaks one", &j.options.Assume),
 		j.budget.flags("B"),
 		{Title: "Report", Flags: append(j.format.flags(), flags.Flag{Names: "-h --help", Help: "print this text", Set: flags.To(&j.help, true)})},
 	}
@@ -172,6 +173,7 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 	}
 	add(j.nameMap != "", "--name-map", j.nameMap)
 	add(j.mayLoseExports, "--allow-removed-exports")
+	add(true, o.Assume.Flags()...)
 	add(o.Seed != 0, fmt.Sprint("--seed=", o.Seed))
 	add(o.Effort == check.Quick, "--quick")
 	add(j.picksEngine && o.Engine != check.Wazero, "--engine="+o.Engine.String())

@@ -216,6 +216,8 @@ func addReport(sum, r *check.Report, module int) {
 	sum.HostCalls += r.HostCalls
 	sum.Unfinished.OutOfFuel += r.Unfinished.OutOfFuel
 	sum.Unfinished.StackOverflow += r.Unfinished.StackOverflow
+	sum.Unfinished.BrokeAssumption += r.Unfinished.BrokeAssumption
+	sum.Warnings = append(sum.Warnings, r.Warnings...)
 	addCoverage(&sum.Reached, r.Reached)
 	if r.Changed != nil {
 		sum.Changed = cmp.Or(sum.Changed, &check.Coverage{})

@@ -70,7 +70,7 @@ func (j *job) parse(args []string, extra string) ([]string, error) {
 	if len(files) == 0 && len(rest) > 0 {
 		files, rest = rest[:1], rest[1:]
 	}
-	j.check.options.WASI.Args = rest
+	j.check.options.WASI.Args, j.check.options.Assume = rest, j.options.Assume
 	return files, nil
 }
 

@@ -52,7 +52,7 @@ func (j *job) flags() flags.Set {
 			{Names: "--compressed", Help: "with -Os or -Oz: fewest bytes after brotli or gzip", Set: flags.To(&o.Compressed, true)},
 			{Names: "--profile", Value: "FILE", Help: "counts from 'wopt profile': make hot code fast and the rest small", Set: flags.String(&j.profile)},
 		}},
-		assumptionFlags(&o.Assume),
+		assumptionFlags("Assumptions; the output may do anything on a run that breaks one", &o.Assume),
 		{Title: "Output", Flags: []flags.Flag{
 			{Names: "-o --output", Value: "FILE", Help: "where to write; - is stdout (default: NAME.opt.wasm)", Set: flags.String(&j.output)},
 			{Names: "-S --emit-text", Help: "write the text format", Set: flags.To(&j.text, true)},

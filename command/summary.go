@@ -31,6 +31,10 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	case found == nil || !j.quiet:
 	case found.Verdict == check.NotChecked:
 		s.warn("no check ran: %s", found.Reason)
+	case len(found.Warnings) > 0:
+		for _, warning := range found.Warnings {
+			s.warn("%s", display.Text(warning))
+		}
 	case found.Replayed != nil && found.Replayed.Unfinished > 0:
 		s.warn("the check was inconclusive: %s", found.Reason)
 	}

@@ -24,7 +24,7 @@ const (
 	LowMemoryUnused
 	// ZeroFilledMemory says that an imported memory holds only zeros when the module is instantiated.
 	ZeroFilledMemory
-	// FastMath says that the program does not depend on a NaN's bits or on the sign of a zero.
+	// FastMath says that the program does not depend on the bits of a NaN.
 	FastMath
 	// ImmutableTables says that the slots which active segments fill never change afterwards.
 	ImmutableTables
@@ -69,12 +69,9 @@ func (s Set) String() string {
 
 // Flags returns the arguments that give s on the command line.
 func (s Set) Flags() []string {
-	flags := (s &^ ImmutableTables).Names()
+	flags := s.Names()
 	for i := range flags {
 		flags[i] = "--" + flags[i]
-	}
-	if s.Has(ImmutableTables) {
-		flags = append(flags, "--pass-arg="+ImmutableTables.String())
 	}
 	return flags
 }

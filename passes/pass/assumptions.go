@@ -13,6 +13,6 @@ const (
 	IgnoreImplicitTraps = assume.IgnoreImplicitTraps // no instruction but unreachable traps
 	LowMemoryUnused     = assume.LowMemoryUnused     // no load or store touches the first 1,024 bytes of a memory
 	ZeroFilledMemory    = assume.ZeroFilledMemory    // an imported memory starts with zeros
-	FastMath            = assume.FastMath            // neither a NaN's bits nor the sign of a zero matter
+	FastMath            = assume.FastMath            // the bits of a NaN do not matter
 	ImmutableTables     = assume.ImmutableTables     // the slots that active segments fill never change
 )

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/binary"
@@ -75,17 +75,16 @@ const (
 	withWindows = 0x80
 )
 
-// nodeProgram is a Node process that does as it is told, over its standard streams.
+// nodeProgram is a Node process that does as it is told.
 type nodeProgram struct {
-	process *exec.Cmd
-	in      *bufio.Writer
-	out     *bufio.Reader
-	stderr  strings.Builder
+	*nodeProcess
+	pool    *NodePool
+	unwatch func() bool // stops the context from killing the process, unless it has
+	open    int         // requests that wait for an answer
 	host    Host
 	reply   []byte
 	sizes   map[int]uint64 // known since the guest last ran
 	windows []Window
-	lent    uint64
 	broken  error // once set, reads give zeros and calls fail
 }
 
@@ -102,24 +101,13 @@ func HasNode() bool {
 	return err == nil
 }
 
-// CompileNode starts the node program on PATH and has it compile a copy.
-func CompileNode(ctx context.Context, copy *wasm.Module, windows []Window) (Program, error) {
-	p := &nodeProgram{process: exec.CommandContext(ctx, "node", "--input-type=commonjs", "-e", nodeScript), sizes: map[int]uint64{}, windows: windows}
-	// A preloaded script could write to the streams.
-	p.process.Env = append(os.Environ(), "NODE_OPTIONS=")
-	p.process.Stderr = &p.stderr
-	in, err := p.process.StdinPipe()
+// CompileNode has the node program on PATH compile a copy. The pool may be nil.
+func CompileNode(ctx context.Context, pool *NodePool, copy *wasm.Module, windows []Window) (Program, error) {
+	process, err := pool.get()
 	if err != nil {
 		return nil, err
 	}
-	out, err := p.process.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := p.process.Start(); err != nil {
-		return nil, fmt.Errorf("%w; install Node 24 or later", err)
-	}
-	p.in, p.out = bufio.NewWriterSize(in, 1<<16), bufio.NewReaderSize(out, 1<<16)
+	p := &nodeProgram{nodeProcess: process, pool: pool, unwatch: context.AfterFunc(ctx, process.kill), sizes: map[int]uint64{}, windows: windows}
 	var bounds []uint32
 	for _, w := range windows {
 		bounds = append(bounds, uint32(w.Address), uint32(w.Length))
@@ -136,9 +124,14 @@ func CompileNode(ctx context.Context, copy *wasm.Module, windows []Window) (Prog
 func (p *nodeProgram) Release() {}
 
 func (p *nodeProgram) Close() {
-	// Node keeps nothing, so how it ends does not matter.
-	_ = p.process.Process.Kill()
-	_ = p.process.Wait()
+	switch {
+	case p.broken != nil:
+	case p.unwatch() && p.open == 0:
+		p.pool.put(p.nodeProcess)
+	default:
+		p.end()
+	}
+	p.broken = cmp.Or(p.broken, os.ErrClosed)
 }
 
 func (p *nodeProgram) send(kind byte, bytes []byte, numbers ...uint32) {
@@ -162,7 +155,8 @@ func (p *nodeProgram) receive() (kind byte, err error) {
 		_, err = io.ReadFull(p.out, p.reply)
 	}
 	if err != nil {
-		p.Close()
+		p.unwatch()
+		p.end()
 		last := strings.TrimSpace(p.stderr.String())
 		p.broken = fmt.Errorf("node stopped: %q", last[max(0, len(last)-200):])
 	}
@@ -188,6 +182,8 @@ func (p *nodeProgram) takeWindows() {
 
 // await serves the guest's calls to the host until the last request is answered.
 func (p *nodeProgram) await() (hostErr error) {
+	p.open++
+	defer func() { p.open-- }()
 	for p.broken == nil {
 		kind, err := p.receive()
 		switch {

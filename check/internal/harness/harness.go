@@ -11,20 +11,22 @@ import (
 	"context"
 
 	"wopt/check/internal/link"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
 // Config says what the copy records.
 type Config struct {
-	Growth     uint64 // pages that a memory may gain
-	Exceptions bool   // a call may end in an exception, and the host may throw one
-	ForWazero  bool   // avoid what wazero gets wrong
-	Coverage   bool   // mark the blocks reached
-	Counts     bool   // count the runs of each block
-	Operands   bool   // record those of comparisons, and of loads from the first shared memory
-	Capture    bool   // let the host watch the entry of functions
-	Compact    bool   // prefer little code to fast code
-	RawNaNs    bool   // leave NaNs as the engine makes them
+	Growth     uint64     // pages that a memory may gain
+	Exceptions bool       // a call may end in an exception, and the host may throw one
+	ForWazero  bool       // avoid what wazero gets wrong
+	Coverage   bool       // mark the blocks reached
+	Counts     bool       // count the runs of each block
+	Operands   bool       // record those of comparisons, and of loads from the first shared memory
+	Capture    bool       // let the host watch the entry of functions
+	Compact    bool       // prefer little code to fast code
+	Watch      assume.Set // flag what breaks these
+	RawNaNs    bool       // leave NaNs as the engine makes them
 }
 
 // Program is a rewritten module, and where its host finds things.
@@ -91,7 +93,8 @@ const (
 	TableWrites  = 9  // a byte that counts those to shared tables, up to MostRanges
 	InTableOp    = 10 // a byte: a trap now comes from an access to a table
 	CalledSlot   = 12 // a uint32: the last one called in a table that has foreign functions
-	FlagsSize    = 16
+	Breaks       = 16 // a byte for each of Watchable
+	FlagsSize    = 32
 )
 
 // Sizes in the private area.

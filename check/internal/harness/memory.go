@@ -21,6 +21,7 @@ func (b *builder) moved(in wasm.Instr) wasm.Instr {
 // access copies a load, a store or an atomic op. Next holds the code after it.
 func (r *rewriter) access(in wasm.Instr, next []wasm.Instr) {
 	info := in.Op.Info()
+	r.watchLowMemory(in)
 	switch {
 	case (in.Op == wasm.MemoryAtomicWait32 || in.Op == wasm.MemoryAtomicWait64) && r.source.Memories[in.Memory()].Limits.Shared:
 		r.viaHelper(in, (*body).wait)

@@ -55,7 +55,10 @@ var nanResult = func() (table [wasm.NumOps]floatShape) {
 // canonicalize makes each NaN in the value on the stack the positive canonical one.
 func (w *body) canonicalize(shape floatShape) {
 	s := &shapes[shape]
-	choose := func(w *body, x uint32) { w.emit(s.nan, get(x), get(x), op(s.eq), op(s.choose)) }
+	choose := func(w *body, x uint32) {
+		w.watchNaN(shape, x)
+		w.emit(s.nan, get(x), get(x), op(s.eq), op(s.choose))
+	}
 	if w.Compact {
 		w.emit(call(w.helper(helperKey{job: s.name}, types{s.typ}, types{s.typ}, func(w *body) {
 			w.emit(get(0))

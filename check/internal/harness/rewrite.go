@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -250,7 +251,7 @@ func (w *body) stateAccess(in wasm.Instr) {
 			return
 		}
 	}
-	if in.Op.Info().Effects&wasm.WritesTable != 0 && w.isShared(in.Table()) {
+	if in.Op.Info().Effects&wasm.WritesTable != 0 && (w.isShared(in.Table()) || w.Watch.Has(assume.ImmutableTables)) {
 		w.viaHelper(in.Unplaced(), (*body).writeTable)
 	} else {
 		w.flagged(in)

@@ -12,7 +12,7 @@ func (b *builder) isShared(table wasm.TableIdx) bool {
 	return slices.ContainsFunc(b.Side.Tables, func(item link.Item) bool { return item.Index == uint32(table) })
 }
 
-// writeTable is the body of a write to a shared table. It lists the slots, so that the host need not read them all.
+// writeTable is the body of a write to a shared or watched table. It lists the slots, so that the host need not read them all.
 func (w *body) writeTable(in wasm.Instr) {
 	params, _, _ := w.m.Signature(in, nil, nil)
 	for i := range params {
@@ -24,6 +24,9 @@ func (w *body) writeTable(in wasm.Instr) {
 		first, count = []wasm.Instr{i32(0)}, []wasm.Instr{i32(0)}
 	} else if len(params) == 3 {
 		count = []wasm.Instr{get(2), addressing(params[2] == wasm.I64).toI32()}
+	}
+	if w.watchSlots(in.Table(), first, count); !w.isShared(in.Table()) {
+		return
 	}
 	listed, counter := w.temp(wasm.I32, roleValue), w.Layout.Flags+TableWrites
 	entry := []wasm.Instr{get(listed), i32(RangeSize), op(wasm.I32Mul), w.addressing(0).ofI32()}

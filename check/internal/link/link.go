@@ -14,12 +14,14 @@ type Pair struct {
 	a, b *face
 	// RecordedExports are the exports that recordings count. The first module may have lost some since.
 	RecordedExports []wasm.Export
+	// ZeroFilled keeps the mock memories of every variant empty.
+	ZeroFilled bool
 }
 
 // Match compares the interfaces of a and b. Unless mayAddImports, b may import
 // nothing that a does not.
 func Match(a, b *wasm.Module, mayAddImports bool) (*Pair, *Mismatch) {
-	p := &Pair{faceOf(a), faceOf(b), a.Exports}
+	p := &Pair{a: faceOf(a), b: faceOf(b), RecordedExports: a.Exports}
 	if mismatch := p.a.compareExports(p.b); mismatch != nil {
 		return nil, mismatch
 	}
@@ -126,7 +128,9 @@ func (p *Pair) Close(v Variant, linking *Linking, private bool) (a, b *Side, err
 		if err := side.checkSizes(); err != nil {
 			return nil, nil, err
 		}
-		host.fill(side)
+		if !p.ZeroFilled {
+			host.fill(side)
+		}
 		side.placeSegments()
 	}
 	if private {

@@ -55,6 +55,18 @@ func (s *Side) elemEnd(table uint32) (last uint64) {
 	return last
 }
 
+// Filled returns the range of a table that holds all the slots which active segments fill.
+func (s *Side) Filled(table wasm.TableIdx) (first, last uint64) {
+	globals, last := integers(s.Module), s.elemEnd(uint32(table))
+	first = last
+	for _, e := range s.Module.Elems {
+		if e.Mode == wasm.Active && e.Table == table {
+			first = min(first, evaluate(e.Offset, globals))
+		}
+	}
+	return first, last
+}
+
 // placeSegments works out what instantiation does, since engines hide the state
 // that a failed one leaves. Only the element segments that apply stay active.
 func (s *Side) placeSegments() {

@@ -7,6 +7,7 @@ import (
 	"wopt/check/internal/harness"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -55,7 +56,7 @@ func (m *Machine) finish(err error) (Result, error) {
 	flags := m.flags()
 	m.result.Fuel = m.limits.Fuel - m.fuel - uint64(int32(little.Uint32(flags[harness.FuelLeft:])))
 	m.result.TailCalls = little.Uint32(flags[harness.TailCalls:])
-	m.result.Output = m.process.Output
+	m.result.Output, m.result.Broken = m.process.Output, m.TakeBroken()
 	m.burnt += m.result.Fuel
 	m.cost += callCost + uint64(m.NumBlocks())/1024 + hostCallCost*uint64(m.result.HostCalls)
 	m.result.State, err = m.digest()
@@ -104,6 +105,7 @@ func (m *Machine) resolve(step *Step) (f wasm.FuncIdx, args []seeded.Value, ok b
 		if int(step.Slot) >= len(m.names.escaped) {
 			return 0, nil, false
 		}
+		m.broken |= assume.ClosedWorld
 		return m.names.escaped[step.Slot], step.Args, true
 	}
 	switch {
@@ -164,9 +166,9 @@ func (m *Machine) classify(failure error) (Outcome, error) {
 	case trap == engine.Exhausted:
 		return Outcome{End: Overflowed}, nil
 	case trapped && inTableOp && trap == engine.Trap(wasm.TrapIndirectCall):
-		return Outcome{End: Trapped, Trap: engine.Trap(wasm.TrapTableBounds)}, nil
+		return m.trapped(engine.Trap(wasm.TrapTableBounds)), nil
 	case trapped:
-		return Outcome{End: Trapped, Trap: trap}, nil
+		return m.trapped(trap), nil
 	case errors.Is(failure, errOutOfFuel):
 		return Outcome{End: OutOfFuel}, nil
 	case errors.Is(failure, errStop):

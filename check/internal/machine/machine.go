@@ -11,6 +11,7 @@ import (
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
 	"wopt/check/internal/wasi"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -20,8 +21,9 @@ var little = binary.LittleEndian
 type Config struct {
 	Second       bool // it runs the second module
 	Exceptions   bool
-	Nests        bool   // the engine can answer only the latest call to the host
-	CrossingCost uint64 // of a recorded crossing, in fuel
+	Nests        bool       // the engine can answer only the latest call to the host
+	CrossingCost uint64     // of a recorded crossing, in fuel
+	Assume       assume.Set // which the mock host keeps to
 	// Constants are numbers from the code, for the mock host to answer with.
 	Constants []uint64
 }
@@ -43,8 +45,10 @@ type Machine struct {
 	names       funcNames
 	process     *wasi.Process
 	booted      *snapshot
-	burnt, cost uint64 // by the guest and by the host, in fuel
-	unsound     bool   // the snapshot no longer fits the instance
+	burnt, cost uint64   // by the guest and by the host, in fuel
+	unsound     bool     // the snapshot no longer fits the instance
+	held        []uint64 // the guest's objects that the mock host has been shown
+	broken      assume.Set
 
 	// Of the call in progress:
 	step       *Step
@@ -145,7 +149,7 @@ func (m *Machine) instantiate(world *wasi.World) (err error) {
 	if m.instance, err = m.compiled.Instantiate(m.answer, objects); err != nil {
 		return err
 	}
-	m.memories, m.unsound = m.memories[:0], false
+	m.memories, m.unsound, m.held, m.broken = m.memories[:0], false, m.held[:0], 0
 	for i := range m.NumMemories {
 		m.memories = append(m.memories, &memory{instance: m.instance, index: i, base: m.Layout.Size})
 	}
@@ -177,7 +181,7 @@ func (m *Machine) start(boot Boot) (Result, error) {
 	var err error
 	switch source := m.Side.Module; {
 	case m.Side.Overflows != 0:
-		m.result.Outcome = Outcome{End: Trapped, Trap: engine.Trap(m.Side.Overflows)}
+		m.result.Outcome = m.trapped(engine.Trap(m.Side.Overflows))
 	case source.HasStart:
 		m.result.Outcome, err = m.invoke(source.Start, nil, boot.Limits.Depth)
 	}

@@ -44,6 +44,7 @@ func (m *Machine) resetTo(world *wasi.World, boot Boot, then func(*Player, *reco
 	if err != nil || result.End != Returned {
 		return result, err
 	}
+	result.Broken = m.TakeBroken()
 	if result.State, err = m.digest(); err != nil {
 		return result, err
 	}

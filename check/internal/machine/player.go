@@ -128,7 +128,7 @@ const errUnfit = Unplayable("the recording does not fit the module")
 
 // Apply does what the host did in an event.
 func (p *Player) Apply(e *recording.Event) (err error) {
-	switch e.Kind {
+	switch p.watchHost(e); e.Kind {
 	case recording.Start, recording.Call:
 		return p.prepareCall(e)
 	case recording.Answer, recording.Throw:
@@ -205,7 +205,7 @@ func (p *Player) newThread() *thread {
 		for t.yield = yield; ; {
 			switch source, isStart := p.Side.Module, p.entry == recording.Start; {
 			case isStart && p.Side.Overflows != 0:
-				p.Outcome = Outcome{End: Trapped, Trap: engine.Trap(p.Side.Overflows)}
+				p.Outcome = p.trapped(engine.Trap(p.Side.Overflows))
 			case isStart && !source.HasStart:
 				p.Outcome = Outcome{}
 			default:

@@ -5,6 +5,7 @@ import (
 
 	"wopt/check/internal/engine"
 	"wopt/check/internal/seeded"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -72,6 +73,7 @@ const (
 	OutOfFuel
 	Overflowed
 	Stopped
+	Void // only of a run as a whole: it broke an assumption
 )
 
 // Finished reports whether the call ran to its end.
@@ -112,8 +114,9 @@ type Result struct {
 	State     uint64 // a hash of the state after the call
 	Fuel      uint64 // used
 	TailCalls uint32
-	Misfit    int    // the first of the step's writes that did not fit, from one
-	Output    []byte // the start of what the run has printed
+	Broken    assume.Set // as TakeBroken gives it
+	Misfit    int        // the first of the step's writes that did not fit, from one
+	Output    []byte     // the start of what the run has printed
 }
 
 // Flooded reports whether the call was cut off for its number of events, not for its fuel.

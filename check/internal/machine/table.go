@@ -8,6 +8,7 @@ import (
 
 	"wopt/check/internal/harness"
 	"wopt/check/internal/seeded"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -172,6 +173,9 @@ func (t *table) meddle(r *seeded.Rand) (err error) {
 	action, size := r.Below(4), len(t.ids)
 	if r.OneIn(2) {
 		size = min(size, nearStart)
+	}
+	if t.config.Assume.Has(assume.ImmutableTables) {
+		size = 0 // it may only grow
 	}
 	switch {
 	case t.typ.Nullable() && (action == 0 || size == 0):

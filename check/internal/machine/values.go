@@ -7,6 +7,7 @@ import (
 	"wopt/check/internal/harness"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
+	"wopt/internal/assume"
 	"wopt/wasm"
 )
 
@@ -33,6 +34,8 @@ func (m *Machine) post(types []wasm.ValType, values []seeded.Value) {
 		}
 		if m.isFuncRef(t) && m.player == nil {
 			v.Low = m.exportID(v.Low)
+		} else if t.IsRef() && m.player == nil && v.Low-seeded.Held < seeded.MostHeld {
+			v.Low = m.heldID(v.Low - seeded.Held)
 		}
 		slots = appendSlot(slots, v)
 	}
@@ -46,6 +49,14 @@ func (m *Machine) exportID(number uint64) uint64 {
 		return funcID(wasm.FuncIdx(exports[(number-1)%uint64(len(exports))].Index))
 	}
 	return 0
+}
+
+// heldID returns the object that the mock host was shown so many before the last, or else a number.
+func (m *Machine) heldID(age uint64) uint64 {
+	if len(m.held) == 0 {
+		return 1 + age
+	}
+	return m.held[len(m.held)-1-int(age)%len(m.held)]
 }
 
 // funcID returns the engine's id for a function of the guest.
@@ -75,7 +86,9 @@ func (m *Machine) canonical(types []wasm.ValType, values []seeded.Value) []seede
 		case m.isFuncRef(t):
 			values[i].Low = m.names.hash(values[i].Low)
 		default:
-			m.noteObject(values[i].Low)
+			if m.noteObject(values[i].Low); isGuestObject(values[i].Low) && m.player == nil {
+				m.held = append(m.held[max(0, len(m.held)-seeded.MostHeld+1):], values[i].Low)
+			}
 		}
 	}
 	return values
@@ -89,6 +102,7 @@ func isGuestObject(id uint64) bool { return id >= engine.GuestObjects && id < en
 // funcNames names functions by how the host first met them, which is the same on both sides.
 type funcNames struct {
 	side    *link.Side
+	opaque  bool     // the host calls no function that it is handed, so it cannot tell their types
 	hashes  []uint64 // by function; zero if it has no name
 	texts   map[uint64]string
 	copies  map[string]int // by key, how many imports have a name
@@ -98,7 +112,7 @@ type funcNames struct {
 
 func (m *Machine) nameFuncs() {
 	n := &m.names
-	*n = funcNames{side: m.Side, hashes: make([]uint64, len(m.Side.Module.Funcs)), texts: map[uint64]string{0: "null"}, copies: map[string]int{}}
+	*n = funcNames{side: m.Side, opaque: m.config.Assume.Has(assume.ClosedWorld), hashes: make([]uint64, len(m.Side.Module.Funcs)), texts: map[uint64]string{0: "null"}, copies: map[string]int{}}
 	for _, item := range m.Side.Funcs {
 		n.give(wasm.FuncIdx(item.Index), fmt.Sprintf("the export %q", item.Name))
 	}
@@ -120,6 +134,9 @@ func (n *funcNames) give(f wasm.FuncIdx, text string) {
 		text = n.importName(f)
 	}
 	hash, t := seeded.Hash(text), n.side.Module.FuncType(f)
+	if n.opaque {
+		t = &wasm.Type{}
+	}
 	for _, list := range [][]wasm.ValType{t.Params, {0}, t.Results} {
 		for _, t := range list {
 			hash = seeded.Mix(hash, uint64(t&0xff))
@@ -172,5 +189,10 @@ func (n *funcNames) forget(keep int) {
 	n.met = n.met[:keep]
 }
 
-// NumEscaped returns how many of its own functions the guest has handed to the host at run time.
-func (m *Machine) NumEscaped() int { return len(m.names.escaped) }
+// NumEscaped returns how many of its own functions the guest has handed to the host at run time, for it to call.
+func (m *Machine) NumEscaped() int {
+	if m.names.opaque {
+		return 0
+	}
+	return len(m.names.escaped)
+}

@@ -75,8 +75,18 @@ func (r *Rand) Value(t wasm.ValType) Value {
 	if t.Nullable() && r.OneIn(4) {
 		return Value{}
 	}
-	return Value{Low: uint64(1 + r.Below(4))}
+	number := uint64(r.Below(2 * MostHeld))
+	if number >= MostHeld {
+		return Value{Low: Held + number - MostHeld}
+	}
+	return Value{Low: 1 + number}
 }
+
+// Held and the next few numbers stand, as references, for the objects that the host was last shown, latest first.
+const (
+	Held     = 1_000_001
+	MostHeld = 4
+)
 
 // Int returns an integer of the given width in bits.
 func (r *Rand) Int(width int) uint64 {

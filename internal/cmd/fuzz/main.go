@@ -24,6 +24,7 @@ import (
 
 	"wopt"
 	"wopt/check"
+	"wopt/internal/assume"
 	"wopt/internal/testing/fuzz"
 	"wopt/internal/testing/gen"
 	"wopt/wasm"
@@ -39,6 +40,8 @@ var (
 	oneLevel = flag.Bool("one-level", false, "give each module one level in turn, and a random list of passes")
 	deep     = flag.Bool("deep", false, "with -level or -passes, use the deep check")
 	all      = flag.Bool("all-features", false, "also use GC and the rest that only -engine node can run")
+	objects  = flag.Bool("gc", false, "use modules in the manner of GC languages, and run them under Node")
+	assumed  = flag.String("assume", "", "with -level or -passes, this `list` of assumptions, such as closed-world")
 	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
@@ -60,6 +63,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	defer config.Nodes.Close()
 	// Little stays alive from one module to the next, so collecting often is waste.
 	debug.SetGCPercent(1600)
 	interruptible, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -104,7 +108,7 @@ func configure() (*fuzz.Config, error) {
 	}
 	config := &fuzz.Config{
 		FirstSeed: *seed, Modules: *modules, Workers: *workers,
-		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel,
+		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel, Nodes: new(check.NodePool),
 	}
 	if *duration > 0 {
 		config.Modules = math.MaxUint64
@@ -112,10 +116,20 @@ func configure() (*fuzz.Config, error) {
 	if *all {
 		config.Features = wasm.AllFeatures
 	}
+	if *objects {
+		config.Objects, config.Engine, config.Features = true, check.Node, wasm.AllFeatures&^wasm.FeatureWideArithmetic
+	}
 	if *level == "" && *passList == "" {
 		return config, nil
 	}
-	config.Only = &fuzz.Trial{Deep: *deep, Passes: strings.FieldsFunc(*passList, func(r rune) bool { return r == ',' })}
+	config.Only = &fuzz.Trial{Deep: *deep, Passes: strings.FieldsFunc(*passList, isComma)}
+	for name := range strings.FieldsFuncSeq(*assumed, isComma) {
+		a, ok := assume.ByName(name)
+		if !ok {
+			return nil, fmt.Errorf("%q is not one of %v", name, assume.All)
+		}
+		config.Only.Assume |= a
+	}
 	for *level != "" && config.Only.Level.String() != "-"+strings.TrimPrefix(*level, "-") {
 		if config.Only.Level++; config.Only.Level > wopt.Oz {
 			return nil, fmt.Errorf("there is no level %q", *level)
@@ -124,6 +138,8 @@ func configure() (*fuzz.Config, error) {
 	_, err := wopt.Optimize(context.Background(), []byte("(module)"), wopt.Options{Passes: config.Only.Passes})
 	return config, err
 }
+
+func isComma(r rune) bool { return r == ',' }
 
 func save(f *fuzz.Failure) error {
 	path := filepath.Join(*folder, fmt.Sprintf("%d.wat", f.Seed))

@@ -27,8 +27,11 @@ type Config struct {
 	// Features are those that modules may use. What the engine cannot run is
 	// only verified and validated.
 	Features wasm.Features
-	Engine   check.Engine
-	Calls    int
+	// Objects asks for modules in the manner of GC languages, which only Node can run.
+	Objects bool
+	Engine  check.Engine
+	Nodes   *check.NodePool
+	Calls   int
 	// OneLevel gives each module one level, in turn, in place of all.
 	OneLevel bool
 	// Only, if not nil, is the one trial for every module.
@@ -79,8 +82,15 @@ func (c *Config) Test(t *testing.T) Totals {
 	return totals
 }
 
+func (c *Config) module(seed uint64) *wasm.Module {
+	if c.Objects {
+		return gen.Objects(seed)
+	}
+	return gen.Module(seed, c.Features)
+}
+
 func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure) {
-	input := gen.Module(seed, c.Features).Encode(wasm.EncodeOptions{Names: true})
+	input := c.module(seed).Encode(wasm.EncodeOptions{Names: true})
 	j := &judge{Config: c, seed: seed, input: input, calls: cmp.Or(c.Calls, DefaultCalls), stats: stats}
 	for _, t := range c.trialsFor(seed) {
 		if f = j.run(ctx, t); f != nil {

@@ -43,7 +43,8 @@ type Failure struct {
 	Kind    Kind
 	Message string
 	Input   []byte
-	Output  []byte // nil if there is none
+	Output  []byte          // nil if there is none
+	repeat  *check.Scenario // of a miscompile
 }
 
 var numbers = regexp.MustCompile(`\d+`)
@@ -60,11 +61,12 @@ func (f *Failure) symptom() string {
 // judge runs trials on one module.
 type judge struct {
 	*Config
-	seed    uint64
-	input   []byte
-	calls   int
-	stats   *Stats
-	checked [][]byte // outputs in which the quick check found nothing
+	seed     uint64
+	input    []byte
+	calls    int
+	scenario *check.Scenario
+	stats    *Stats
+	checked  [][]byte // outputs in which the quick check found nothing, with nothing assumed
 }
 
 // run returns how a trial fails, or nil.
@@ -117,9 +119,11 @@ func (j *judge) attempt(ctx context.Context, t Trial) *Failure {
 	}
 	j.stats.addCheck(report)
 	if report.Verdict == check.Different {
-		return &Failure{Kind: Miscompile, Message: report.String(), Output: result.Output}
+		return &Failure{Kind: Miscompile, Message: report.String(), Output: result.Output, repeat: report.Difference.Repeat}
 	}
-	j.checked = append(j.checked, result.Output)
+	if t.Assume == 0 {
+		j.checked = append(j.checked, result.Output)
+	}
 	return nil
 }
 
@@ -129,7 +133,7 @@ func (j *judge) compare(ctx context.Context, t Trial, m *wopt.ModuleResult) (*ch
 		return nil, err
 	}
 	return check.CompareModules(ctx, before, m.Module, check.Options{
-		Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls,
+		Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls, Scenario: j.scenario, Assume: t.Assume, Nodes: j.Nodes,
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"wopt/internal/assume"
 	"wopt/internal/testing/reduce"
 	"wopt/wasm"
 	"wopt/wasm/text"
@@ -18,14 +19,18 @@ const shrinkBudget = 5000
 // shrinker holds the smallest form found of a failure.
 type shrinker struct {
 	*Config
-	ctx  context.Context
-	best *Failure
+	ctx     context.Context
+	best    *Failure
+	repeats bool // it makes only the calls that showed the best failure
 }
 
 // fails reports whether the failure's symptom shows in another trial, which is then the best.
 func (s *shrinker) fails(input []byte, t Trial) bool {
 	// Edits change which calls the check generates, so make more calls to keep the difference in view.
 	j := &judge{Config: s.Config, seed: s.best.Seed, input: input, calls: 2 * cmp.Or(s.Calls, DefaultCalls), stats: &Stats{}}
+	if s.repeats {
+		j.calls, j.scenario = -1, s.best.repeat
+	}
 	f := j.run(s.ctx, t)
 	if f == nil || f.symptom() != s.best.symptom() {
 		return false
@@ -39,7 +44,7 @@ func (c *Config) Narrow(ctx context.Context, f *Failure) *Failure {
 	if f.Kind == Hang {
 		return f
 	}
-	s := &shrinker{c, ctx, f}
+	s := &shrinker{Config: c, ctx: ctx, best: f}
 	edit := func(change func(t *Trial)) bool {
 		t := s.best.Trial
 		change(&t)
@@ -51,6 +56,9 @@ func (c *Config) Narrow(ctx context.Context, f *Failure) *Failure {
 	edit(func(t *Trial) { t.Lower, t.Allow = 0, 0 })
 	edit(func(t *Trial) { t.KeepNames = false })
 	edit(func(t *Trial) { t.Compressed = false })
+	for a := assume.Set(1); a&assume.All != 0; a <<= 1 {
+		edit(func(t *Trial) { t.Assume &^= a })
+	}
 	if edit(func(t *Trial) { t.Passes, t.Skip = []string{noPasses}, nil }) {
 		return s.best
 	}
@@ -76,8 +84,13 @@ func (c *Config) Shrink(ctx context.Context, f *Failure) *Failure {
 	if err != nil || f.Kind == Hang {
 		return f
 	}
-	s := &shrinker{c, ctx, f}
-	reduce.Module(m, shrinkBudget, func(binary []byte) bool { return s.fails(binary, f.Trial) })
+	s := &shrinker{Config: c, ctx: ctx, best: f}
+	fails := func(binary []byte) bool { return s.fails(binary, f.Trial) }
+	// Most of a module can go while the same few calls show the difference, and those are quick to make.
+	if s.repeats = f.repeat != nil; s.repeats {
+		m, s.repeats = reduce.Module(m, shrinkBudget, fails), false
+	}
+	reduce.Module(m, shrinkBudget, fails)
 	return c.Narrow(ctx, s.best)
 }
 

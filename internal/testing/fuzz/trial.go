@@ -8,6 +8,7 @@ import (
 
 	"wopt"
 	"wopt/check"
+	"wopt/internal/assume"
 	"wopt/passes"
 	"wopt/wasm"
 )
@@ -20,6 +21,7 @@ type Trial struct {
 	Skip       []string
 	Lower      wasm.Features
 	Allow      wasm.Features
+	Assume     assume.Set
 	KeepNames  bool
 	// Profiled gives the optimizer a made-up profile.
 	Profiled bool
@@ -50,6 +52,7 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 		t.Compressed = t.Level.ForSize() && r.IntN(4) == 0
 		t.KeepNames, t.Parallel, t.Deep = r.IntN(2) == 0, r.IntN(50) == 0, r.IntN(50) == 0
 		t.Profiled = r.IntN(10) == 0
+		t.Assume = c.someAssumptions(r)
 		switch r.IntN(25) {
 		case 0, 1:
 			t.Lower = wopt.Lowerable
@@ -60,6 +63,22 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 		}
 	}
 	return trials
+}
+
+// someAssumptions gives a few trials each assumption. Modules of objects often get those of their toolchains.
+func (c *Config) someAssumptions(r *rand.Rand) (set assume.Set) {
+	if c.Objects && r.IntN(3) > 0 {
+		set |= assume.ClosedWorld
+	}
+	if c.Objects && r.IntN(3) == 0 {
+		set |= assume.TrapsNeverHappen
+	}
+	for a := assume.Set(1); a&assume.All != 0; a <<= 1 {
+		if r.IntN(16) == 0 {
+			set |= a
+		}
+	}
+	return set
 }
 
 // randomPasses gives passes code that the pipelines would have cleaned up first.
@@ -76,7 +95,7 @@ const noPasses = "none"
 
 func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
 	return wopt.Options{
-		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower, Allow: t.Allow,
+		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower, Allow: t.Allow, Assume: t.Assume,
 		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true, RequireProof: t.Proved,
 	}
 }
@@ -90,7 +109,7 @@ func (t Trial) effort() check.Effort {
 
 // String returns the flags that make wopt repeat the trial.
 func (t Trial) String() string {
-	flags := []string{t.Level.String(), "--verify-ir"}
+	flags := append([]string{t.Level.String(), "--verify-ir"}, t.Assume.Flags()...)
 	add := func(when bool, format string, args ...any) {
 		if when {
 			flags = append(flags, fmt.Sprintf(format, args...))

@@ -18,6 +18,10 @@ type body struct {
 	counters []wasm.LocalIdx // of the enclosing loops: small, and only to be read
 	pointers []wasm.LocalIdx // nearly always hold a valid address
 	spare    []wasm.LocalIdx // borrowed before, and free again
+	focus    []focus
+
+	inConstant bool // it is a constant expression
+	nesting    int  // of the allocations being written
 
 	budget  int // instructions left to write, roughly
 	depth   int // of the expressions and statements being written

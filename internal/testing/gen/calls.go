@@ -11,13 +11,18 @@ const maxCost = 12_000
 
 func (g *generator) affords(f wasm.FuncIdx) bool { return g.cost+g.repeats*g.funcs[f].cost < maxCost }
 
+// mayPass reports whether f can be given arguments here, and is worth what it costs.
+func (g *generator) mayPass(f wasm.FuncIdx) bool {
+	return g.affords(f) && (g.funcs[f].receiver == nil || g.reachable(g.funcs[f].receiver))
+}
+
 // callee picks a function that can be called here, and whose results suit.
 func (g *generator) callee(suits func(results []wasm.ValType) bool) (wasm.FuncIdx, bool) {
 	callable := upTo[wasm.FuncIdx](int(g.plan.callable))
-	f, ok := pickWhere(g, callable, func(f wasm.FuncIdx) bool { return g.affords(f) && suits(g.m.FuncType(f).Results) })
+	f, ok := pickWhere(g, callable, func(f wasm.FuncIdx) bool { return g.mayPass(f) && suits(g.m.FuncType(f).Results) })
 	if ok && g.varying && g.noise.chance(50) {
 		alike := slices.DeleteFunc(callable, func(other wasm.FuncIdx) bool {
-			return g.m.Funcs[other].Type != g.m.Funcs[f].Type || !g.affords(other)
+			return g.m.Funcs[other].Type != g.m.Funcs[f].Type || !g.mayPass(other)
 		})
 		f = pick(g.noise, alike...)
 	}
@@ -26,10 +31,21 @@ func (g *generator) callee(suits func(results []wasm.ValType) bool) (wasm.FuncId
 
 // arguments pushes the arguments for f, and adds the call to the function's estimated cost.
 func (g *generator) arguments(f wasm.FuncIdx) {
+	if c := g.funcs[f].receiver; c != nil {
+		g.object(c)
+		g.op(wasm.RefAsNonNull)
+		g.argumentsFrom(f, 1)
+	} else {
+		g.argumentsFrom(f, 0)
+	}
+}
+
+// argumentsFrom is arguments where the first few are on the stack.
+func (g *generator) argumentsFrom(f wasm.FuncIdx, first int) {
 	plan := &g.funcs[f]
-	for i, t := range g.m.FuncType(f).Params {
-		if usual := g.chance(93); usual && plan.usual != nil && plan.usual[i].Op != 0 {
-			g.emit(plan.usual[i])
+	for i, t := range g.m.FuncType(f).Params[first:] {
+		if usual := g.chance(93); usual && plan.usual != nil && plan.usual[first+i].Op != 0 {
+			g.emit(plan.usual[first+i])
 		} else {
 			g.value(t)
 		}
@@ -77,7 +93,7 @@ func (g *generator) callFor(t wasm.ValType) {
 // useUncalled calls most of the functions that would otherwise be dead.
 func (g *generator) useUncalled() {
 	for f := range g.plan.callable {
-		if plan := g.funcs[f]; g.chance(85) && !plan.called && !plan.exported && g.affords(f) {
+		if plan := g.funcs[f]; g.chance(85) && !plan.called && !plan.exported && g.mayPass(f) {
 			g.call(f)
 			for _, t := range slices.Backward(g.m.FuncType(f).Results) {
 				g.observe(t)
@@ -110,7 +126,7 @@ func (g *generator) tailCall() bool {
 func (g *generator) callsIndirectly() bool { return g.plan.callable >= g.leaves }
 
 func (g *generator) callIndirect() {
-	fits := func(i int) bool { return g.slots[i].filled && g.callsIndirectly() && g.affords(g.slots[i].fn) }
+	fits := func(i int) bool { return g.slots[i].filled && g.callsIndirectly() && g.mayPass(g.slots[i].fn) }
 	i, ok := pickWhere(g, upTo[int](len(g.slots)), fits)
 	if !ok {
 		g.callAny()
@@ -142,6 +158,9 @@ func (g *generator) callIndirect() {
 // throughTable calls a function of f's type. Its i32 index is on the stack.
 func (g *generator) throughTable(op wasm.Op, f wasm.FuncIdx, table wasm.TableIdx) {
 	g.widen(g.m.Tables[table].Limits)
-	t := g.m.FuncType(f)
-	g.emit(wasm.Instr{Op: op, A: uint32(g.funcType(t.Params, t.Results)), B: uint32(table)})
+	index := g.m.Funcs[f].Type
+	if t := g.m.Types[index]; index >= g.heapTypes {
+		index = g.funcType(t.Params, t.Results)
+	}
+	g.emit(wasm.Instr{Op: op, A: uint32(index), B: uint32(table)})
 }

@@ -14,6 +14,7 @@ type funcPlan struct {
 	size     int  // roughly, in instructions
 	exported bool
 	called   bool
+	receiver *class // of a method
 	// It may freely call the functions below callable, which rules out recursion.
 	callable wasm.FuncIdx
 	// cycle lists the functions that it calls with a falling first argument,
@@ -34,9 +35,10 @@ func (g *generator) declareFuncs() {
 		plain := func(high int) []wasm.ValType {
 			return slices.DeleteFunc(g.someTypes(0, high), wasm.ValType.IsRef)
 		}
-		g.m.Funcs = append(g.m.Funcs, wasm.Func{Import: g.maybeImport(100), Type: g.funcType(plain(3), plain(1))})
-		g.funcs = append(g.funcs, funcPlan{cost: 500, exported: g.chance(2)})
+		g.addImport(g.funcType(plain(3), plain(1)))
 	}
+	g.declareHeapImports()
+	g.declareMethods()
 	first := len(g.funcs)
 	helpers := pick(g.dice, 0, 1, 1, 2, 2, 3, 4, 5, 7)
 	g.leaves = wasm.FuncIdx(first + max(1, helpers*2/3))
@@ -57,15 +59,23 @@ func (g *generator) declareFuncs() {
 	for range pick(g.dice, 1, 1, 2) {
 		params := append([]wasm.ValType{wasm.I32}, g.someTypes(1, 3)...)
 		params = slices.DeleteFunc(params, func(t wasm.ValType) bool { return !t.Defaultable() })
-		g.addFunc(g.funcType(params, g.resultTypes(1)), pick(g.dice, 25, 60, 100, 160), true)
+		g.addFunc(g.funcType(g.shown(params), g.shown(g.resultTypes(1))), pick(g.dice, 25, 60, 100, 160), true)
 	}
+}
+
+func (g *generator) addImport(t wasm.TypeIdx) {
+	g.m.Funcs = append(g.m.Funcs, wasm.Func{Import: g.maybeImport(100), Type: t})
+	g.funcs = append(g.funcs, funcPlan{cost: 500, exported: g.chance(2)})
 }
 
 // someSignature often repeats one, so that indirect calls find their type.
 func (g *generator) someSignature() wasm.TypeIdx {
 	switch {
 	case len(g.funcs) > 0 && g.chance(35):
-		return pick(g.dice, g.m.Funcs...).Type
+		if f := g.IntN(len(g.funcs)); g.funcs[f].receiver == nil {
+			return g.m.Funcs[f].Type
+		}
+		fallthrough
 	case g.chance(75):
 		return g.funcType(g.someTypes(1, 4), g.resultTypes(1))
 	}
@@ -145,7 +155,10 @@ func (g *generator) define(f wasm.FuncIdx) {
 
 // prologue adds the function's variables, and gives some a first value.
 func (g *generator) prologue() {
-	for i := range g.locals {
+	if g.plan.receiver != nil {
+		g.receive(g.plan.receiver)
+	}
+	for i := range g.locals[:len(g.locals)-len(g.focus)] {
 		if i > 0 || g.plan.cycle == nil {
 			g.vars = append(g.vars, wasm.LocalIdx(i))
 		}
@@ -195,6 +208,7 @@ func (g *generator) plainBody() {
 	}
 	if g.plan.exported {
 		g.useUncalled()
+		g.useMethods()
 	}
 	for _, local := range g.vars {
 		if g.plan.size > 10 && g.chance(45) {

@@ -19,16 +19,32 @@ const Runnable = wasm.AllFeatures &^ (wasm.FeatureGC | wasm.FeatureMemory64 | wa
 	wasm.FeatureRelaxedSIMD | wasm.FeatureWideArithmetic)
 
 // Module returns the module for a seed. It uses no feature outside allowed.
-func Module(seed uint64, allowed wasm.Features) *wasm.Module {
+func Module(seed uint64, allowed wasm.Features) *wasm.Module { return generate(seed, allowed, false) }
+
+// Objects returns a module in the manner of a compiler of a GC language: most of its code works on objects.
+func Objects(seed uint64) *wasm.Module {
+	return generate(seed, wasm.AllFeatures&^(wasm.FeatureWideArithmetic|wasm.FeatureRelaxedSIMD|wasm.FeatureThreads|wasm.FeatureMemory64|wasm.FeatureMultiMemory), true)
+}
+
+func generate(seed uint64, allowed wasm.Features, objects bool) *wasm.Module {
 	g := &generator{m: &wasm.Module{}, dice: newDice(seed), noise: newDice(^seed)}
+	if objects {
+		g.features = wasm.FeatureGC | wasm.FeatureFunctionReferences | wasm.FeatureReferenceTypes | wasm.FeatureBulkMemory | wasm.FeatureMultiValue
+	}
 	g.chooseStyle(allowed)
+	if objects {
+		g.favourObjects()
+	}
 	g.declareItems()
 	g.declareFuncs()
+	g.declareObjects()
 	g.fillTables()
 	for i := range g.funcs {
 		g.define(wasm.FuncIdx(i))
 	}
 	g.export()
+	g.m.Elems = append(g.m.Elems, g.arrayElems...)
+	g.addDispatchTable()
 	g.m.DeclareFuncRefs()
 	return g.m
 }
@@ -109,6 +125,18 @@ func (g *generator) chooseStyle(allowed wasm.Features) {
 		g.numbers[i] = g.freshInt(pick(g.dice, 32, 32, 64))
 	}
 	g.snippets = []uint64{g.Uint64(), g.Uint64()}[:g.between(1, 2)]
+}
+
+// favourObjects makes the kinds that need GC as likely as all others together, and traps rarer.
+func (g *generator) favourObjects() {
+	for others := len(g.statements); len(g.statements) < 2*others; {
+		g.statements = append(g.statements, (*generator).heapWrite, (*generator).showField, (*generator).callVirtual,
+			(*generator).callVirtual, (*generator).temporary, (*generator).aliases, (*generator).typeSwitch)
+	}
+	for range len(g.values) / 2 {
+		g.values = append(g.values, (*generator).heapRead)
+	}
+	g.rashness = pick(g.dice, 0, 0, 0, 1, 3)
 }
 
 func (g *generator) maybeType(percent int, types ...wasm.ValType) {

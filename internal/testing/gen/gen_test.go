@@ -28,6 +28,14 @@ func TestModulesAreValidAndKeepToTheirFeatures(t *testing.T) {
 	}
 }
 
+func TestModulesOfObjectsAreValid(t *testing.T) {
+	for seed := range uint64(1000) {
+		if used, err := wasm.Validate(Objects(seed)); err != nil || !used.Has(wasm.FeatureGC) {
+			t.Fatalf("seed %d uses %v: %v", seed, used, err)
+		}
+	}
+}
+
 func TestSeedDecidesTheModule(t *testing.T) {
 	for seed := range uint64(50) {
 		first := encoded(seed, wasm.AllFeatures)
@@ -41,7 +49,7 @@ func TestSeedDecidesTheModule(t *testing.T) {
 }
 
 func TestNearlyEveryOpIsWritten(t *testing.T) {
-	unwritten := map[wasm.Op]bool{wasm.MemoryAtomicWait32: true, wasm.MemoryAtomicWait64: true, wasm.ArrayNewElem: true, wasm.ArrayInitElem: true}
+	unwritten := map[wasm.Op]bool{wasm.MemoryAtomicWait32: true, wasm.MemoryAtomicWait64: true}
 	var (
 		seen [wasm.NumOps]bool
 		code wasm.Code

@@ -21,7 +21,7 @@ type items struct {
 	globals      []wasm.GlobalIdx // those free for any use
 	slots        []slot           // the first table's contents at the start
 	leaves       wasm.FuncIdx     // only functions below this are referred to, and they call none indirectly
-	heap         heapTypes
+	heap
 }
 
 // slot is an element of a table.
@@ -41,14 +41,13 @@ func (g *generator) maybeImport(percent int) *wasm.Import {
 
 // funcType returns a function type, which is now and then a duplicate.
 func (g *generator) funcType(params, results []wasm.ValType) wasm.TypeIdx {
-	i := slices.IndexFunc(g.m.Types, func(t wasm.Type) bool {
+	i := slices.IndexFunc(g.m.Types[g.heapTypes:], func(t wasm.Type) bool {
 		return t.Kind == wasm.FuncKind && slices.Equal(t.Params, params) && slices.Equal(t.Results, results)
 	})
 	if i < 0 || g.noise.chance(3) {
-		i = len(g.m.Types)
-		g.m.Types = append(g.m.Types, wasm.Type{Params: params, Results: results})
+		return g.addType(wasm.Type{Params: params, Results: results})
 	}
-	return wasm.TypeIdx(i)
+	return g.heapTypes + wasm.TypeIdx(i)
 }
 
 func (g *generator) declareItems() {
@@ -61,7 +60,11 @@ func (g *generator) declareItems() {
 	if g.throws() {
 		imported := g.between(-4, 2)
 		for i := range g.between(1, 3) {
-			tag := wasm.Tag{Type: g.funcType(g.resultTypes(0), nil)}
+			payload := g.resultTypes(0)
+			if i < imported {
+				payload = g.shown(payload)
+			}
+			tag := wasm.Tag{Type: g.funcType(payload, nil)}
 			if i < imported {
 				tag.Import = g.maybeImport(100)
 			}
@@ -212,13 +215,13 @@ func (g *generator) export() {
 		add(100, wasm.ExternFunc, "sink", int(g.addGetter(g.sink)))
 	}
 	for i, plan := range g.funcs {
-		if plan.exported {
+		if plan.exported && g.mayShow(g.m.Funcs[i].Type) {
 			add(100, wasm.ExternFunc, "f", i)
 			add(2, wasm.ExternFunc, "f", i)
 		}
 	}
 	for _, i := range g.globals {
-		if global := g.m.Globals[i]; !global.Mutable || g.has(wasm.FeatureMutableGlobals) {
+		if global := g.m.Globals[i]; (!global.Mutable || g.has(wasm.FeatureMutableGlobals)) && !g.isPrivate(global.Type) {
 			add(35, wasm.ExternGlobal, "g", int(i))
 		}
 	}
@@ -228,8 +231,10 @@ func (g *generator) export() {
 	for i := range g.m.Tables {
 		add(25, wasm.ExternTable, "t", i)
 	}
-	for i := range g.m.Tags {
-		add(40, wasm.ExternTag, "e", i)
+	for i, tag := range g.m.Tags {
+		if g.mayShow(tag.Type) {
+			add(40, wasm.ExternTag, "e", i)
+		}
 	}
 }
 

@@ -13,11 +13,12 @@ func (g *generator) reference(t wasm.ValType) {
 	case roll < 4 && isTable:
 		g.tableIndex(table)
 		g.index(wasm.TableGet, uint32(table))
-	case roll < 4 && !t.Nullable():
+	case !t.Nullable() && g.rash():
 		g.value(wasm.RefTo(t.Heap(), true))
 		g.op(wasm.RefAsNonNull)
-	case g.has(wasm.FeatureGC) && g.m.TopHeap(t.Heap()) == wasm.HeapAny:
+	case g.isObject(t):
 		g.heapReference(t)
+	case roll < 7 && g.has(wasm.FeatureGC) && g.readFor(t):
 	case g.has(wasm.FeatureGC) && t == wasm.ExternRef:
 		g.value(anyRef)
 		g.op(wasm.ExternConvertAny)
@@ -26,13 +27,33 @@ func (g *generator) reference(t wasm.ValType) {
 	}
 }
 
+// knownReference often pushes a variable or a global of a subtype of t, and reports whether it did.
+func (g *generator) knownReference(t wasm.ValType) bool {
+	local, isLocal := pickWhere(g, g.vars, func(l wasm.LocalIdx) bool { return g.fits(g.locals[l], t) })
+	focused, isFocused := pickWhere(g, g.focus, func(f focus) bool { return g.fits(g.locals[f.local], t) })
+	global, isGlobal := pickWhere(g, g.globals, func(i wasm.GlobalIdx) bool { return g.fits(g.m.Globals[i].Type, t) })
+	switch roll := g.IntN(10); {
+	case roll < 2 && isFocused:
+		g.get(focused.local)
+	case roll < 5 && isLocal:
+		g.get(local)
+	case roll < 8 && isGlobal:
+		g.index(wasm.GlobalGet, uint32(global))
+	default:
+		return false
+	}
+	return true
+}
+
 // freshReference pushes a reference that comes from no variable, and is not null if that can be helped.
 func (g *generator) freshReference(t wasm.ValType) {
 	switch {
 	case t.Heap() == wasm.HeapFunc:
 		g.index(wasm.RefFunc, uint32(g.IntN(int(g.leaves))))
-	case g.m.TopHeap(t.Heap()) == wasm.HeapAny:
-		g.allocate(t.Heap())
+	case g.isObject(t):
+		g.allocate(t)
+	case g.m.TopHeap(t.Heap()) == wasm.HeapFunc:
+		g.closure(t)
 	default:
 		g.emit(wasm.Zero(t))
 	}

@@ -38,7 +38,11 @@ var statementKinds = []kind[func(*generator)]{
 	{10, (*generator).try, wasm.FeatureExceptions},
 	{10, (*generator).try, wasm.FeatureLegacyExceptions},
 	{5, (*generator).testReference, wasm.FeatureFunctionReferences},
-	{8, (*generator).heapWrite, wasm.FeatureGC},
+	{4, (*generator).heapWrite, wasm.FeatureGC},
+	{2, (*generator).callVirtual, wasm.FeatureGC},
+	{1, (*generator).temporary, wasm.FeatureGC},
+	{1, (*generator).aliases, wasm.FeatureGC},
+	{1, (*generator).typeSwitch, wasm.FeatureGC},
 	{3, (*generator).wideArithmetic, wasm.FeatureWideArithmetic},
 }
 
@@ -131,6 +135,8 @@ func (g *generator) observe(t wasm.ValType) {
 func (g *generator) digest(t wasm.ValType) {
 	const largePrime = 1<<32 - 5
 	switch {
+	case t.IsRef() && g.has(wasm.FeatureGC):
+		g.digestReference(t)
 	case t.IsRef():
 		g.op(wasm.RefIsNull)
 	case t == wasm.F32:

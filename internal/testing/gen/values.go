@@ -32,6 +32,8 @@ func (g *generator) push(types []wasm.ValType) {
 func (g *generator) value(t wasm.ValType) {
 	g.depth++
 	switch {
+	case g.inConstant:
+		g.constantValue(t)
 	case g.spent() || g.chance(5+15*g.depth):
 		g.leaf(t)
 	case t.IsRef():
@@ -63,6 +65,7 @@ func (g *generator) unknown(t wasm.ValType) {
 		g.get(local)
 	case roll%2 == 0 && isGlobal:
 		g.index(wasm.GlobalGet, uint32(global))
+	case t.IsRef() && g.subtyping != nil && g.knownReference(t):
 	case t.IsRef():
 		g.freshReference(t)
 	case t == wasm.I32:
