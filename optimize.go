@@ -3,6 +3,7 @@ package wopt
 import (
 	"context"
 
+	"wopt/internal/asyncify"
 	"wopt/internal/driver"
 	"wopt/internal/format/input"
 )
@@ -28,6 +29,9 @@ func Optimize(ctx context.Context, data []byte, o Options) (*Result, error) {
 	}
 	if (o.SeparateDWARF != "" || o.DebugFile != nil || o.SymbolMap != nil) && !input.IsCore(binary) {
 		return nil, optionErrorf("a side file of DWARF or names describes one core module, and this is a component")
+	}
+	if o.Asyncify != nil && !input.IsCore(binary) {
+		return nil, optionErrorf("asyncify adds exports to one core module, and this is a component")
 	}
 	out, err := driver.Run(ctx, binary, o.forDriver())
 	if err != nil {
@@ -56,6 +60,7 @@ func (o *Options) forDriver() *driver.Options {
 		Prove: o.Prove, RequireProof: o.RequireProof,
 		Workers: o.Workers, Progress: o.Progress, VerifyIR: o.VerifyIR, Dump: o.Dump, Explain: o.Explain, Log: o.Log,
 	}
+	d.Asyncify = (*asyncify.Options)(o.Asyncify)
 	for _, p := range o.Plugins {
 		d.Plugins = append(d.Plugins, driver.Plugin(p))
 	}

@@ -64,6 +64,8 @@ type Options struct {
 	// memory.copy and memory.fill go. Legacy exceptions become try_table.
 	Lower wasm.Features
 
+	// Asyncify, if not nil, lets calls of the output pause, at every level.
+	Asyncify *Asyncify
 	// Limits sets bounds that the output must meet, each in place of the hosts'
 	// own; math.MaxInt lifts one. Without an entry, a module stays within
 	// every known host's limit that its input was within.

@@ -37,6 +37,8 @@ type ModuleResult struct {
 	// Fallbacks counts the functions that kept their input body, since the
 	// optimized one was no better.
 	Fallbacks int
+	// CannotPause names the functions in which Options.Asyncify has left a call where a pause traps.
+	CannotPause []string
 	// Proof says how much of Output is proved. It is nil unless the options asked for one.
 	Proof *Proof
 }
@@ -60,7 +62,7 @@ type UnprovedFunc struct {
 }
 
 func moduleResult(m *driver.Module, proves bool) ModuleResult {
-	result := ModuleResult{Input: m.Input, Output: m.Output, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks}
+	result := ModuleResult{Input: m.Input, Output: m.Output, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks, CannotPause: m.CannotPause}
 	if !proves {
 		return result
 	}

@@ -83,6 +83,7 @@ func (s *session) settle(g *game) (err error) {
 	r := s.report
 	r.Calls, r.Commands, r.HostCalls = r.Calls+g.finished, r.Commands+g.commands, r.HostCalls+g.hostCalls
 	r.Trapped += g.trapped
+	r.Pauses += g.sides[sideB].Pauses()
 	switch {
 	case g.differs:
 		if r.Difference, err = s.explain(s.shrink(g)); err == nil {
@@ -94,6 +95,8 @@ func (s *session) settle(g *game) (err error) {
 		r.Unfinished.StackOverflow++
 	case g.unfinished == machine.Void:
 		r.Unfinished.BrokeAssumption++
+	case g.unfinished == machine.Unfollowed:
+		r.Unfinished.AtPause++
 	}
 	return err
 }

@@ -39,6 +39,13 @@ func Compare(ctx context.Context, a, b []byte, o Options) (*Report, error) {
 // CompareModules is Compare for modules that are already decoded. It changes neither.
 // It cannot tell a recording of another module, which Recording.Fits can, from one that it parts from.
 func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report, error) {
+	if o.Asyncify != nil {
+		return compareAsyncified(o, func(o Options) (*Report, error) { return compareOnce(ctx, a, b, o) })
+	}
+	return compareOnce(ctx, a, b, o)
+}
+
+func compareOnce(ctx context.Context, a, b *wasm.Module, o Options) (*Report, error) {
 	featuresA, err := wasm.Validate(a)
 	if err != nil {
 		return nil, fmt.Errorf("the first module: %w", err)
@@ -54,7 +61,7 @@ func CompareModules(ctx context.Context, a, b *wasm.Module, o Options) (*Report,
 	defer s.close()
 	if err = s.run(); errors.Is(err, errNeedsNode) {
 		o.Engine = Node
-		return CompareModules(ctx, a, b, o)
+		return compareOnce(ctx, a, b, o)
 	}
 	if cannot, ok := errors.AsType[cannotRun](err); ok && ctx.Err() == nil {
 		s.report.Verdict, s.report.Reason = NotChecked, cannot.Error()
@@ -77,6 +84,9 @@ var errFound = errors.New("found a difference")
 var errNeedsNode = errors.New("the replay needs Node")
 
 func (s *session) run() (err error) {
+	if err := s.findProtocol(); err != nil {
+		return err
+	}
 	pair, mismatch := link.Match(s.a, s.b, !s.Optimized)
 	if s.pair = pair; mismatch != nil {
 		return s.differInInterface(mismatch.Where, mismatch.A, mismatch.B)

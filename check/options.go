@@ -40,6 +40,8 @@ type Options struct {
 	Assume Assumptions
 	// Nodes, if not nil, lends the Node processes, which saves starting them for each of many comparisons.
 	Nodes *NodePool
+	// Asyncify, if not nil, says that the second module can pause, and where.
+	Asyncify *Asyncify
 	// Proved, if not nil, names the functions of the second module that Deep need not run against their originals.
 	Proved func(wasm.FuncIdx) bool
 	// Progress, if not nil, is told now and then how far a stage has come.

@@ -24,6 +24,9 @@ func (r *Report) clauses() []string {
 		return []string{"the modules differ in " + r.Difference.Where}
 	}
 	clauses := []string{fmt.Sprintf("no difference found in %s, reaching %s of the code", r.work(), r.Reached.share()), "reached " + r.Reached.String()}
+	if r.Pauses > 0 {
+		clauses = append(clauses, "unwound and rewound "+count(r.Pauses, "time"))
+	}
 	if r.Trapped > 0 {
 		clauses = append(clauses, count(r.Trapped, "call")+" trapped")
 	}
@@ -110,7 +113,7 @@ func (r *Report) Markdown() string {
 	if b.WriteString("\n\n"); r.Verdict != NotChecked {
 		b.WriteString("| Calls compared | Trapped | Host calls | Inconclusive | Functions reached | Blocks reached |\n")
 		b.WriteString("| ---: | ---: | ---: | ---: | ---: | ---: |\n")
-		fmt.Fprintf(&b, "| %d | %d | %d | %d | %s | %s |\n\n", r.Calls, r.Trapped, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow+r.Unfinished.BrokeAssumption,
+		fmt.Fprintf(&b, "| %d | %d | %d | %d | %s | %s |\n\n", r.Calls, r.Trapped, r.HostCalls, r.Unfinished.OutOfFuel+r.Unfinished.StackOverflow+r.Unfinished.BrokeAssumption+r.Unfinished.AtPause,
 			share(r.Reached.Functions, r.Reached.TotalFunctions), share(r.Reached.Blocks, r.Reached.TotalBlocks))
 	}
 	// An indented block has no end marker that a name in a module could spell.
@@ -132,6 +135,9 @@ func (u Unfinished) String() string {
 	}
 	if u.StackOverflow > 0 {
 		parts = append(parts, count(u.StackOverflow, "call")+" ran out of stack")
+	}
+	if u.AtPause > 0 {
+		parts = append(parts, count(u.AtPause, "call")+" came to a pause that cannot be followed")
 	}
 	if u.BrokeAssumption > 0 {
 		parts = append(parts, count(u.BrokeAssumption, "call")+" broke an assumption")

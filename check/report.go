@@ -24,6 +24,8 @@ type Report struct {
 	Replayed *Replayed `json:"replayed,omitempty"`
 	// HostCalls counts the calls to imports that were compared.
 	HostCalls int `json:"hostCalls"`
+	// Pauses counts the times that the second module was unwound and rewound; see Asyncify.
+	Pauses int `json:"pauses,omitempty"`
 	// Unfinished counts the calls that were compared only as far as they got.
 	Unfinished Unfinished `json:"unfinished"`
 	// Reached is the part of the second module that ran.
@@ -74,6 +76,8 @@ type Unfinished struct {
 	StackOverflow int `json:"stackOverflow"`
 	// BrokeAssumption counts those in which the first module broke one of Options.Assume.
 	BrokeAssumption int `json:"brokeAssumption,omitempty"`
+	// AtPause counts those in which the module switched stacks itself, or saved more than the host has room for.
+	AtPause int `json:"atPause,omitempty"`
 }
 
 // Coverage counts the functions and basic blocks that ran.

@@ -36,6 +36,7 @@ type session struct {
 	budget   budget
 	profiles bool // it runs only the first module, and counts its blocks
 	pair     *link.Pair
+	protocol *machine.Protocol // or nil
 	world    *wasi.World
 
 	programs   map[link.Variant]*[2]*harness.Program
@@ -236,6 +237,7 @@ func (s *session) rig(key rigKey) (*rig, error) {
 	r := &rig{rigKey: key}
 	s.rigs[key], s.active = r, r
 	config := machine.Config{Exceptions: s.hasExceptions(), Constants: inputs.Constants(s.a), Nests: s.Engine == Node, Assume: s.Assume, CrossingCost: s.crossingCost()}
+	config.Protocol = s.protocol
 	return r, both(s.isLarge() || s.Engine == Node, func(side int) error {
 		if s.profiles && side == sideB {
 			return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -46,7 +47,8 @@ type checkJob struct {
 func (j *checkJob) flags() flags.Set {
 	return flags.Set{
 		{Title: "What to run", Flags: append(j.comparison.flags(),
-			flags.Flag{Names: "--quick", Help: "do only as much as the check after optimizing", Set: flags.To(&j.options.Effort, check.Quick)})},
+			flags.Flag{Names: "--quick", Help: "do only as much as the check after optimizing", Set: flags.To(&j.options.Effort, check.Quick)},
+			flags.Flag{Names: "--asyncified", Value: "IMPORTS", Help: "B has been through Asyncify: also pause it at these, such as 'env.*', or at none", Set: j.setAsyncified})},
 		j.interfaceGroup(),
 		assumptionFlags("What B may assume; a run stops counting where A breaks one", &j.options.Assume),
 		j.budget.flags("B"),
@@ -177,6 +179,9 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 	add(o.Seed != 0, fmt.Sprint("--seed=", o.Seed))
 	add(o.Effort == check.Quick, "--quick")
 	add(j.picksEngine && o.Engine != check.Wazero, "--engine="+o.Engine.String())
+	if o.Asyncify != nil {
+		add(true, "--asyncified="+cmp.Or(strings.Join(o.Asyncify.Imports, ","), "none"))
+	}
 	add(o.Fuel != 0, fmt.Sprint("--fuel=", o.Fuel))
 	add(len(a.modules) > 1, "--module="+strconv.Itoa(found.module))
 	add(j.stdin != "", "--stdin", j.stdin)

@@ -170,6 +170,9 @@ func (s *session) run(j *job) error {
 	if err := s.readDebugFiles(j, data); err != nil {
 		return err
 	}
+	if err := s.readAsyncify(j); err != nil {
+		return err
+	}
 	if j.profile != "" {
 		if j.options.Profile, err = s.read(j.profile); err != nil {
 			return err

@@ -14,8 +14,6 @@ import (
 	"wopt/internal/testing/testenv"
 )
 
-var unimplemented = []string{"--asyncify"}
-
 func TestToolchainCommandLines(t *testing.T) {
 	rows := strings.Split(strings.TrimSpace(read(t, testenv.Shared(t, "cases", "toolchains.tsv"))), "\n")[1:]
 	for _, row := range rows {
@@ -33,12 +31,6 @@ func testCommandLine(t *testing.T, program string, args []string) {
 	write(t, ".", "IN.map", `{"version":3,"sources":["a.c"],"names":[],"mappings":"AAAA"}`)
 	code, stdout, stderr := run(t, append([]string{program}, args...)...)
 
-	if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(unimplemented, arg) }); i >= 0 {
-		if code != 2 || !strings.Contains(stderr, args[i]+": ") || read(t, "IN") != module {
-			t.Fatalf("%s was not refused cleanly: exit %d\n%s", args[i], code, stderr)
-		}
-		return
-	}
 	prints := args[0] == "--version" || args[0] == "--print-function-map" || strings.HasPrefix(args[0], "--minify")
 	if code != 0 || prints != (stdout != "") {
 		t.Fatalf("exit %d\nstdout: %s\nstderr: %s", code, stdout, stderr)

@@ -147,6 +147,7 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 		return out, nil
 	}
 	start = time.Now()
+	j.check.options.Asyncify = pausesFor(j.options.Asyncify, result)
 	compare := func(i int) (*check.Report, error) {
 		o := j.check.optionsFor(checked[i].Proof)
 		o.Changes = changes

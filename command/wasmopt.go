@@ -30,6 +30,7 @@ type wasmOptFlags struct {
 
 	alwaysInline, oneCallerInline int
 	limitsInlining                bool
+	asyncify                      asyncifyFlags
 	printFunctionMap              bool
 	emitModuleName                bool
 	// --no-inline was given with no value, and --pass-arg gave it one.
@@ -65,7 +66,7 @@ const ignoredValueFlags = `-fimfs --flexible-inline-max-function-size -pii --par
 	-imcbs --inline-max-combined-binary-size`
 
 // Flags that change what a module does or shows. To ignore one would break the build silently.
-const refusedFlags = `--asyncify --mod-asyncify-* --jspi --legalize-and-prune-js-interface --multi-memory-lowering
+const refusedFlags = `--mod-asyncify-* --jspi --legalize-and-prune-js-interface --multi-memory-lowering
 	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --intrinsic-lowering --string-gathering
 	--string-lifting --string-lowering --string-lowering-* --remove-relaxed-simd --remove-imports --remove-exports
 	--remove-memory --remove-memory-init --remove-non-js-ops --strip-eh --spill-pointers --instrument-branch-hints --trace-calls
@@ -91,6 +92,7 @@ func (j *job) wasmOptGroups() []flags.Group {
 			{Names: "--llvm-nontrapping-fptoint-lowering", Value: flags.Unused, Help: "rewrite saturating conversions away", Set: j.lower(wasm.FeatureSatConversion)},
 			{Names: "--llvm-memory-copy-fill-lowering", Value: flags.Unused, Help: "rewrite memory.copy and memory.fill away", Set: j.lower(wasm.FeatureBulkMemory)},
 			{Names: "--emit-exnref --translate-to-exnref", Value: flags.Unused, Help: "rewrite legacy exceptions to try_table", Set: j.lower(wasm.FeatureLegacyExceptions)},
+			{Names: "--asyncify", Value: flags.Unused, Help: "let calls pause and resume; takes --pass-arg=asyncify-*", Set: flags.To(&j.asyncify.on, true)},
 			{Names: "--print-function-map", Value: flags.Unused, Help: "print each function's index and name", Set: flags.To(&j.printFunctionMap, true)},
 			{Names: "--emit-module-names", Help: "keep the module's own name, even without -g", Set: flags.To(&j.emitModuleName, true)},
 		}},
@@ -146,6 +148,8 @@ func (j *job) setPassArg(arg string) error {
 	switch j.addPassArg(key, value); {
 	case key == assume.ImmutableTables.String():
 		j.options.Assume |= assume.ImmutableTables
+	case strings.HasPrefix(key, "asyncify-"):
+		return j.asyncify.setArg(key, value)
 	case key == "symbolmap":
 		return j.setSymbolMap(value)
 	case slices.Contains(valuedPasses, key) && value != "":

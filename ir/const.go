@@ -98,3 +98,21 @@ func (f *Func) IntValue(v Value) (uint64, bool) {
 	}
 	return 0, false
 }
+
+// Undefined returns a constant of the defaultable type t that stands for any value. Passes see a zero
+// of its own; lowering stores nothing for it on an edge. The prover does not know it.
+//
+// Deprecated: it is for wopt's own passes.
+func (f *Func) Undefined(t wasm.ValType) Value {
+	in := wasm.Zero(t)
+	in.Small = undefined
+	return f.Const(in)
+}
+
+// IsUndefined reports whether v came from Undefined.
+//
+// Deprecated: it is for wopt's own passes.
+func (f *Func) IsUndefined(v Value) bool { return f.values[v].Small == undefined && f.IsConst(v) }
+
+// undefined goes in a field that no constant uses.
+const undefined = 1

@@ -66,7 +66,7 @@ func (a *allocator) scanEdge(e ir.Edge) {
 	a.inflow.Add(a.indexOf(to), leaves)
 	for i, arg := range f.EdgeArgs(e) {
 		switch p := (pair{e, f.Params(to)[i], arg}); {
-		case p.param == a.sites[to].result:
+		case p.param == a.sites[to].result, f.IsUndefined(arg):
 		case f.BlockOf(arg) == ir.NoBlock:
 			a.copies = append(a.copies, p)
 		default:

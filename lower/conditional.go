@@ -76,7 +76,7 @@ func (l *layout) likelier(b ir.Block) ir.Edge {
 // needsCopies guesses whether e will be left with something to copy.
 func (l *layout) needsCopies(e ir.Edge) bool {
 	for _, arg := range l.f.EdgeArgs(e) {
-		if l.f.IsConst(arg) {
+		if l.f.IsConst(arg) && !l.f.IsUndefined(arg) {
 			return true
 		}
 	}

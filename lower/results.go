@@ -69,6 +69,8 @@ func (s *stacker) resultGain(p ir.Value) int {
 			gain-- // a drop, or an else
 		}
 		switch home := f.BlockOf(arg); {
+		case f.IsUndefined(arg):
+			gain -= f.Instr(arg).Size()
 		case home == ir.NoBlock && isZero(f, arg) && s.sites[b].loopDepth == 0:
 			gain -= f.Instr(arg).Size() // a fresh local holds it for nothing
 		case home == ir.NoBlock && state.mark == p:

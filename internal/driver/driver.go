@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"wopt/internal/asyncify"
 	"wopt/internal/debuginfo/sourcemap"
 	"wopt/internal/format/input"
 	"wopt/internal/format/profiledata"
@@ -28,6 +29,7 @@ type Options struct {
 	Plugins                       []Plugin
 	NoInlineAbove, Workers        int
 	Allow, Lower                  wasm.Features
+	Asyncify                      *asyncify.Options
 	Limits                        pass.Limits
 	Progress                      func(step string, done, total int)
 	VerifyIR, Explain             bool
@@ -55,6 +57,7 @@ type Module struct {
 	Module        *wasm.Module
 	Features      wasm.Features
 	Fallbacks     int
+	CannotPause   []string
 	Proof         []prove.Status // by function; nil if none was asked for, or the code is the input's
 }
 

@@ -46,7 +46,8 @@ func (f *Fault) Error() string {
 // cancellation is a Fault.
 func blame(stage string, run func() error) error {
 	err := pass.Guard(run)
-	if _, isFault := errors.AsType[*Fault](err); err == nil || isFault ||
+	_, isUsers := errors.AsType[OptionError](err)
+	if _, isFault := errors.AsType[*Fault](err); err == nil || isFault || isUsers ||
 		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}

@@ -16,6 +16,9 @@ func (o *Options) usable(used wasm.Features) wasm.Features {
 		// A catch that keeps its exception is a block with several results.
 		features |= wasm.FeatureExceptions | wasm.FeatureMultiValue
 	}
+	if o.Asyncify != nil {
+		features |= o.Asyncify.Features()
+	}
 	return features.WithPrerequisites() &^ o.Lower
 }
 

@@ -74,6 +74,7 @@ func (r *run) record(out *Module, p *pipeline) {
 	if out.Fallbacks = p.fallbacks; p.prover != nil {
 		out.Proof = p.prover.Status()
 	}
+	r.noteAsyncify(out, p.asyncify)
 	r.result.Times.add(p.times...)
 	for name, n := range p.c.Counts() {
 		r.result.Counts[name] += n
@@ -90,7 +91,7 @@ func (r *run) settle(out *Module, p *pipeline, breaches []limit.Breach) (ok bool
 		return false, ProofError("the lowering of " + p.unloweredName + " is not proved, and cannot be undone")
 	}
 	if missed := cmp.Or(p.missed, p.unloweredName); mustChange && missed != "" {
-		return false, OptionError(missed + " is too large for SSA form, so a plugin or a translation to exnref cannot be applied to it")
+		return false, OptionError(missed + " is too large for SSA form, so a plugin, Asyncify or a translation to exnref cannot be applied to it")
 	}
 	if len(p.unlowered) > 0 {
 		r.note("the code stays as it was, since " + p.unloweredName + " is too large for SSA form")

@@ -76,7 +76,7 @@ func (r *run) module(data []byte) ([]byte, error) {
 
 // copiesCode reports whether the code's bytes stay as they are.
 func (r *run) copiesCode(data []byte, used wasm.Features) bool {
-	if r.Level != pass.O0 || !r.KeepNames || len(r.Passes) > 0 || r.Lower&used != 0 {
+	if r.Level != pass.O0 || !r.KeepNames || len(r.Passes) > 0 || r.Lower&used != 0 || r.Asyncify != nil {
 		return false
 	}
 	if r.Lower == 0 {
@@ -147,7 +147,7 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err erro
 
 // mustChange reports whether the user asked for an edit, so that the input cannot stand for the output.
 func (o *Options) mustChange(used wasm.Features) bool {
-	return len(o.Plugins) > 0 && (o.Level != pass.O0 || len(o.Passes) > 0) || o.Lower&used != 0
+	return len(o.Plugins) > 0 && (o.Level != pass.O0 || len(o.Passes) > 0) || o.Lower&used != 0 || o.Asyncify != nil
 }
 
 // mayGrow reports whether the user asked for something that matters more than bytes.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"wopt/internal/asyncify"
 	"wopt/internal/limit"
 	"wopt/internal/prove"
 	"wopt/internal/stackcode"
@@ -26,8 +27,11 @@ type pipeline struct {
 	guard    *limit.Guard
 	prover   *prove.Prover // or nil
 	toExnref bool
-	skips    map[string]selection // by pass
-	dumps    selection
+	asyncify *asyncify.Job // or nil
+	// instruments says that the current trip is that job's.
+	instruments bool
+	skips       map[string]selection // by pass
+	dumps       selection
 	caution
 
 	ran []string // the passes that have run
@@ -67,6 +71,12 @@ func (p *pipeline) run(steps []passes.Pass) (err error) {
 		p.largest = max(p.largest, len(p.m.Funcs[i].Body))
 	}
 	lifts := slices.ContainsFunc(steps, overSSA)
+	if !lifts && p.Asyncify != nil && p.toExnref {
+		if err = p.roundTrip(nil, true); err != nil {
+			return err
+		}
+	}
+	steps, err = p.withAsyncify(steps)
 	for err == nil && len(steps) > 0 && !p.abandoned() {
 		if !overSSA(steps[0]) {
 			err, steps = p.codePass(steps[0]), steps[1:]
@@ -144,7 +154,7 @@ func (p *pipeline) codePass(step passes.Pass) error {
 func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 	before, hasPlugin := len(p.ran), slices.ContainsFunc(steps, p.isPlugin)
 	p.ran = appendNames(p.ran, steps...)
-	p.trip = trip{ssa: ir.NewModule(p.m, p.c.Features), last: last, required: hasPlugin || p.toExnref}
+	p.trip = trip{ssa: ir.NewModule(p.m, p.c.Features), last: last, required: hasPlugin || p.toExnref || p.instruments}
 	p.repeats = len(p.ran) == before && len(p.Passes) == 0 && !p.required
 	p.ssa.Legacy = p.ssa.Legacy && !p.toExnref
 	for i := range p.m.Funcs {
@@ -186,8 +196,12 @@ func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 	return p.visitAll(round{lowers: true})
 }
 
-// lifts reports whether the trip takes fn into SSA. If not, fn keeps its body, and its callees keep their signatures.
-func (p *pipeline) lifts(fn *wasm.Func) bool {
+// lifts reports whether the trip takes f into SSA. If not, f keeps its body, and its callees keep their signatures.
+func (p *pipeline) lifts(f wasm.FuncIdx) bool {
+	fn := &p.m.Funcs[f]
+	if p.instruments {
+		return p.asyncify.Wants(f)
+	}
 	if p.toExnref || p.required && !p.skips[SSAStage].has(fn.Origin) {
 		return true
 	}

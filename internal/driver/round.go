@@ -150,7 +150,7 @@ func (p *pipeline) waves(bottomUp bool) [][]wasm.FuncIdx {
 	}
 	var waves [][]wasm.FuncIdx
 	for index, height := range heights {
-		if fn := &p.m.Funcs[index]; p.ssa.Lifted(wasm.FuncIdx(index)) || !p.lifted && fn.Import == nil && p.lifts(fn) {
+		if fn := &p.m.Funcs[index]; p.ssa.Lifted(wasm.FuncIdx(index)) || !p.lifted && fn.Import == nil && p.lifts(wasm.FuncIdx(index)) {
 			waves = dense.Grown(waves, height+1)
 			waves[height] = append(waves[height], wasm.FuncIdx(index))
 		}

@@ -140,7 +140,7 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 	f := &v.f
 	for _, step := range steps {
 		origin := p.m.Funcs[f.Index()].Origin
-		if (p.skips[step.Name].has(origin) || p.held.has(origin) && !p.isPlugin(step)) && !r.inspects {
+		if (p.skips[step.Name].has(origin) || p.held.has(origin) && !p.isPlugin(step) && !p.instruments) && !r.inspects {
 			continue
 		}
 		if !v.beginStep(step.Name) {
@@ -152,7 +152,7 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 		if f.Edits() == before && !r.inspects {
 			continue
 		}
-		if f.RemoveUnreachable(); p.required && p.isPlugin(step) {
+		if f.RemoveUnreachable(); p.required && p.isPlugin(step) || p.instruments {
 			f.Tie() // the input body lacks the edit
 		}
 		if err := v.inspect(p, o); err != nil {

@@ -124,9 +124,14 @@ var (
 	errStop      = errors.New("stop")
 )
 
+// cause returns the error that ends a call in this way, or nil if the guest does.
+func (e End) cause() error {
+	return map[End]error{OutOfFuel: errOutOfFuel, Overflowed: engine.Exhausted, Stopped: errStop, Unfollowed: errUnfollowed, Exited: errExit}[e]
+}
+
 // invoke calls a function of the guest.
 func (m *Machine) invoke(f wasm.FuncIdx, args []seeded.Value, depth uint32) (Outcome, error) {
-	o, err := m.invokeRaw(f, args, depth)
+	o, err := m.invokePausing(f, args, depth)
 	o.Values = m.canonical(o.types, o.Values)
 	return o, err
 }
@@ -173,6 +178,8 @@ func (m *Machine) classify(failure error) (Outcome, error) {
 		return Outcome{End: OutOfFuel}, nil
 	case errors.Is(failure, errStop):
 		return Outcome{End: Stopped}, nil
+	case errors.Is(failure, errUnfollowed):
+		return Outcome{End: Unfollowed}, nil
 	case errors.Is(failure, errExit):
 		return Outcome{End: Exited, Values: []seeded.Value{{Low: uint64(m.process.ExitCode)}}}, nil
 	}

@@ -49,6 +49,8 @@ func (m *Machine) Describe(o Outcome) string {
 		return "has no function there"
 	case OutOfFuel:
 		return "runs out of fuel"
+	case Unfollowed:
+		return "comes to a pause that cannot be followed"
 	case Overflowed:
 		return "overflows the stack"
 	}

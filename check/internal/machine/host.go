@@ -62,6 +62,11 @@ func (m *Machine) answer(code int32) (int32, error) {
 	}
 	f, t := code, m.imports[code].typ
 	args := m.canonical(t.Params, m.collect(t.Params))
+	if m.config.Protocol != nil {
+		if answered, err := m.interrupt(f, args); answered || err != nil {
+			return 0, err
+		}
+	}
 	m.result.HostCalls++
 	err := m.observe(hashValues(m.imports[f].hash, args), func() string { return m.describeCall(f, args) })
 	if err != nil {

@@ -26,6 +26,8 @@ type Config struct {
 	Assume       assume.Set // which the mock host keeps to
 	// Constants are numbers from the code, for the mock host to answer with.
 	Constants []uint64
+	// Protocol is not nil if the second module has been through Asyncify.
+	Protocol *Protocol
 }
 
 // Machine runs one side. It is not safe for concurrent use.
@@ -49,6 +51,7 @@ type Machine struct {
 	unsound     bool     // the snapshot no longer fits the instance
 	held        []uint64 // the guest's objects that the mock host has been shown
 	broken      assume.Set
+	pauses int
 
 	// Of the call in progress:
 	step       *Step
@@ -57,6 +60,7 @@ type Machine struct {
 	fuel       uint64 // not yet handed to the guest
 	visibility link.Visibility
 	depth      int    // of calls back into the guest
+	pause      *pause // while the stack unwinds or rewinds
 	stoppedAt  string // describes the event that Limits.Events named
 
 	player  *Player // while one answers the imports

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"wopt/check/internal/engine"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
@@ -79,7 +78,7 @@ func (m *Machine) callBack(r *seeded.Rand) error {
 	m.depth++
 	outcome, err := m.invoke(f, m.invent(r, m.Side.Module.FuncType(f).Params), 0)
 	m.depth--
-	if ended := map[End]error{OutOfFuel: errOutOfFuel, Overflowed: engine.Exhausted, Stopped: errStop, Exited: errExit}[outcome.End]; ended != nil {
+	if ended := outcome.End.cause(); ended != nil {
 		return ended
 	}
 	if err != nil {

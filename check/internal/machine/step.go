@@ -73,6 +73,7 @@ const (
 	OutOfFuel
 	Overflowed
 	Stopped
+	Unfollowed // at a pause: the guest switched stacks itself, or saved more than the host has room for
 	Void // only of a run as a whole: it broke an assumption
 )
 

@@ -42,6 +42,7 @@ var (
 	all      = flag.Bool("all-features", false, "also use GC and the rest that only -engine node can run")
 	objects  = flag.Bool("gc", false, "use modules in the manner of GC languages, and run them under Node")
 	assumed  = flag.String("assume", "", "with -level or -passes, this `list` of assumptions, such as closed-world")
+	asyncify = flag.Bool("asyncify", false, "use --asyncify in every trial, and not just in some")
 	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
@@ -108,7 +109,7 @@ func configure() (*fuzz.Config, error) {
 	}
 	config := &fuzz.Config{
 		FirstSeed: *seed, Modules: *modules, Workers: *workers,
-		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel, Nodes: new(check.NodePool),
+		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel, Asyncify: *asyncify, Nodes: new(check.NodePool),
 	}
 	if *duration > 0 {
 		config.Modules = math.MaxUint64

@@ -34,6 +34,8 @@ type Config struct {
 	Calls   int
 	// OneLevel gives each module one level, in turn, in place of all.
 	OneLevel bool
+	// Asyncify sets that in every trial, and not just in some.
+	Asyncify bool
 	// Only, if not nil, is the one trial for every module.
 	Only    *Trial
 	Plugins []wopt.Plugin
@@ -93,6 +95,9 @@ func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure
 	input := c.module(seed).Encode(wasm.EncodeOptions{Names: true})
 	j := &judge{Config: c, seed: seed, input: input, calls: cmp.Or(c.Calls, DefaultCalls), stats: stats}
 	for _, t := range c.trialsFor(seed) {
+		if c.Asyncify {
+			t.Asyncify, t.Proved = true, false
+		}
 		if f = j.run(ctx, t); f != nil {
 			break
 		}

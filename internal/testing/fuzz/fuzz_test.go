@@ -82,3 +82,10 @@ func TestPlantedFaultIsFoundAndShrunk(t *testing.T) {
 		}
 	}
 }
+
+func TestPausesChangeNothing(t *testing.T) {
+	config := &Config{FirstSeed: 2 << 32, Modules: 60, Workers: 2, Features: gen.Runnable, Engine: check.Interpreter, OneLevel: true, Asyncify: true}
+	if totals := config.Test(t); totals.Pauses < 500 {
+		t.Errorf("too little was paused: %v", totals)
+	}
+}

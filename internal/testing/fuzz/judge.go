@@ -100,6 +100,8 @@ func (j *judge) attempt(ctx context.Context, t Trial) *Failure {
 	result, err := wopt.Optimize(ctx, j.input, options)
 	if _, refused := errors.AsType[*wopt.ProofError](err); refused {
 		return nil // nothing was claimed
+	} else if _, refused := errors.AsType[*wopt.OptionError](err); refused && t.Asyncify {
+		return nil
 	} else if err != nil {
 		return &Failure{Kind: Fault, Message: describe(err)}
 	}
@@ -132,9 +134,13 @@ func (j *judge) compare(ctx context.Context, t Trial, m *wopt.ModuleResult) (*ch
 	if err != nil {
 		return nil, err
 	}
-	return check.CompareModules(ctx, before, m.Module, check.Options{
-		Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls, Scenario: j.scenario, Assume: t.Assume, Nodes: j.Nodes,
-	})
+	o := check.Options{Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls, Scenario: j.scenario, Assume: t.Assume, Nodes: j.Nodes}
+	if t.Asyncify {
+		if o.Asyncify = new(check.Asyncify); len(m.CannotPause) == 0 {
+			o.Asyncify.Imports = []string{"*"}
+		}
+	}
+	return check.CompareModules(ctx, before, m.Module, o)
 }
 
 func describe(err error) string {

@@ -52,6 +52,7 @@ func (c *Config) Narrow(ctx context.Context, f *Failure) *Failure {
 	}
 	edit(func(t *Trial) { t.Parallel = false })
 	edit(func(t *Trial) { t.Deep = false })
+	edit(func(t *Trial) { t.Asyncify = false })
 	edit(func(t *Trial) { t.Profiled = false })
 	edit(func(t *Trial) { t.Lower, t.Allow = 0, 0 })
 	edit(func(t *Trial) { t.KeepNames = false })

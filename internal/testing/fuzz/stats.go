@@ -21,6 +21,7 @@ type Totals struct {
 	Runs                   int // of the optimizer
 	Verdicts               [check.Different + 1]int
 	Calls, Trapped, Void   int // those that were compared; the traps among them; and those that broke an assumption
+	Pauses int
 	Blocks, BlocksReached  int
 	// Fired says how often each rule or rewrite fired.
 	Fired map[string]int
@@ -64,6 +65,7 @@ func (s *Stats) addCheck(r *check.Report) {
 	s.totals.Calls += r.Calls
 	s.totals.Trapped += r.Trapped
 	s.totals.Void += r.Unfinished.BrokeAssumption
+	s.totals.Pauses += r.Pauses
 	s.totals.Blocks += r.Reached.TotalBlocks
 	s.totals.BlocksReached += r.Reached.Blocks
 }
@@ -72,8 +74,8 @@ func (s *Stats) addCheck(r *check.Report) {
 func (t Totals) String() string {
 	return fmt.Sprintf("%d modules of %d bytes on average, %d optimizer runs, %d kinds of rewrite fired, %d modules failed\n"+
 		"distinct outputs: %d with no difference found in %d calls that reached %d%% of blocks, %d different, %d inconclusive, %d not checked\n"+
-		"%d of those calls trapped, and %d more broke an assumption",
+		"%d of those calls trapped, and %d more broke an assumption; %d pauses",
 		t.Modules, t.Bytes/max(1, t.Modules), t.Runs, len(t.Fired), t.Failed,
 		t.Verdicts[check.NoDifference], t.Calls, 100*t.BlocksReached/max(1, t.Blocks),
-		t.Verdicts[check.Different], t.Verdicts[check.Inconclusive], t.Verdicts[check.NotChecked], t.Trapped, t.Void)
+		t.Verdicts[check.Different], t.Verdicts[check.Inconclusive], t.Verdicts[check.NotChecked], t.Trapped, t.Void, t.Pauses)
 }

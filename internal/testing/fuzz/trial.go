@@ -31,6 +31,8 @@ type Trial struct {
 	Deep bool
 	// Proved undoes the steps that are not proved, so that a difference is a fault in the prover too.
 	Proved bool
+	// Asyncify lets every import pause, and has the check unwind and rewind at each.
+	Asyncify bool
 }
 
 // levels has a trial for each pipeline. -O4 has -O3's.
@@ -60,6 +62,8 @@ func (c *Config) trialsFor(seed uint64) []Trial {
 			t.Allow = c.Features
 		case 4:
 			t.Proved = true
+		case 5, 6, 7:
+			t.Asyncify = true
 		}
 	}
 	return trials
@@ -94,9 +98,13 @@ func randomPasses(r *rand.Rand) []string {
 const noPasses = "none"
 
 func (t Trial) options(plugins []wopt.Plugin) wopt.Options {
+	var pausing *wopt.Asyncify
+	if t.Asyncify {
+		pausing = new(wopt.Asyncify)
+	}
 	return wopt.Options{
 		Level: t.Level, Compressed: t.Compressed, Passes: t.Passes, Skip: t.Skip, Lower: t.Lower, Allow: t.Allow, Assume: t.Assume,
-		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true, RequireProof: t.Proved,
+		KeepNames: t.KeepNames, Plugins: plugins, Workers: 1, VerifyIR: true, RequireProof: t.Proved, Asyncify: pausing,
 	}
 }
 
@@ -124,6 +132,7 @@ func (t Trial) String() string {
 	add(t.Profiled, "--profile=FILE")
 	add(t.Parallel, "-j %d", parallelWorkers)
 	add(t.Proved, "--require-proof")
+	add(t.Asyncify, "--asyncify")
 	add(t.Deep, "--check=deep")
 	return strings.Join(flags, " ")
 }

@@ -35,6 +35,9 @@ func (c *cleaner) canBypass(b ir.Block) bool {
 		if f.BlockOf(arg) == b {
 			passedOn++
 		}
+		if f.IsUndefined(arg) {
+			continue
+		}
 		stores = stores || f.IsConst(arg) || f.BlockOf(arg) != b && f.Local(arg) != f.Local(f.Params(next)[i])
 	}
 	for _, p := range f.Params(b) {
