@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"wopt/check/internal/machine"
-	"wopt/internal/match"
 	"wopt/wasm"
 )
 
@@ -13,8 +12,8 @@ import (
 // besides the first's, and may share the protocol's two globals. It is compared twice: with no pause, and
 // with a host that unwinds and rewinds its stack at each call of an import that may pause.
 type Asyncify struct {
-	// Imports names those imports, as "module.name", in which * stands for any text. If it is empty, none pauses.
-	Imports []string
+	// Pauses reports whether the import may. If it is nil, none does.
+	Pauses func(module, name string) bool
 }
 
 var (
@@ -27,7 +26,7 @@ func compareAsyncified(o Options, compare func(Options) (*Report, error)) (*Repo
 	paused := o
 	o.Asyncify = &Asyncify{}
 	r, err := compare(o)
-	if err != nil || r.Verdict == Different || r.Verdict == NotChecked || len(paused.Asyncify.Imports) == 0 {
+	if err != nil || r.Verdict == Different || r.Verdict == NotChecked || paused.Asyncify.Pauses == nil {
 		return r, err
 	}
 	if paused.Effort == Deep {
@@ -77,9 +76,7 @@ func (s *session) findProtocol() error {
 	s.protocol.Memory = memory
 	for f := range s.protocol.Pauses {
 		from := b.Funcs[f].Import
-		s.protocol.Pauses[f] = found && slices.ContainsFunc(s.Asyncify.Imports, func(pattern string) bool {
-			return match.Wildcard(pattern, from.Module+"."+from.Name)
-		})
+		s.protocol.Pauses[f] = found && s.Asyncify.Pauses != nil && s.Asyncify.Pauses(from.Module, from.Name)
 	}
 	return nil
 }

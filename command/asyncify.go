@@ -110,14 +110,21 @@ func pausesFor(o *wopt.Asyncify, result *wopt.Result) *check.Asyncify {
 	case o.IgnoreIndirect || len(o.Remove)+len(o.Only) > 0 || len(result.Modules[0].CannotPause) > 0:
 		return &check.Asyncify{}
 	case len(o.Imports) == 0 && !o.IgnoreImports:
-		return &check.Asyncify{Imports: []string{"*"}}
+		return pausingAt([]string{"*"})
 	}
-	return &check.Asyncify{Imports: o.Imports}
+	return pausingAt(o.Imports)
+}
+
+func pausingAt(imports []string) *check.Asyncify {
+	if len(imports) == 0 {
+		return &check.Asyncify{}
+	}
+	return &check.Asyncify{Pauses: func(module, name string) bool {
+		return slices.ContainsFunc(imports, func(pattern string) bool { return match.Wildcard(pattern, module+"."+name) })
+	}}
 }
 
 func (j *checkJob) setAsyncified(imports string) error {
-	if j.options.Asyncify = new(check.Asyncify); imports != "none" {
-		j.options.Asyncify.Imports = splitNames(imports)
-	}
+	j.asyncified, j.options.Asyncify = imports, pausingAt(slices.DeleteFunc(splitNames(imports), func(name string) bool { return name == "none" }))
 	return nil
 }

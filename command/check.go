@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -42,6 +41,8 @@ type checkJob struct {
 	budget budget
 	format format
 	help   bool
+
+	asyncified string // the flag's value
 }
 
 func (j *checkJob) flags() flags.Set {
@@ -179,9 +180,7 @@ func (j *checkJob) repeatCommand(a, b *file, found finding) string {
 	add(o.Seed != 0, fmt.Sprint("--seed=", o.Seed))
 	add(o.Effort == check.Quick, "--quick")
 	add(j.picksEngine && o.Engine != check.Wazero, "--engine="+o.Engine.String())
-	if o.Asyncify != nil {
-		add(true, "--asyncified="+cmp.Or(strings.Join(o.Asyncify.Imports, ","), "none"))
-	}
+	add(o.Asyncify != nil, "--asyncified="+j.asyncified)
 	add(o.Fuel != 0, fmt.Sprint("--fuel=", o.Fuel))
 	add(len(a.modules) > 1, "--module="+strconv.Itoa(found.module))
 	add(j.stdin != "", "--stdin", j.stdin)

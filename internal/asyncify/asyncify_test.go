@@ -31,7 +31,7 @@ func optimize(t *testing.T, source []byte, o wopt.Options) *wopt.Result {
 func pause(t *testing.T, result *wopt.Result) *check.Report {
 	t.Helper()
 	m := result.Modules[0]
-	o := check.Options{Engine: check.Auto, Effort: check.Quick, Calls: 40, Optimized: true, Asyncify: &check.Asyncify{Imports: []string{"*"}}}
+	o := check.Options{Engine: check.Auto, Effort: check.Quick, Calls: 40, Optimized: true, Asyncify: &check.Asyncify{Pauses: func(_, _ string) bool { return true }}}
 	report, err := check.Compare(t.Context(), m.Input, m.Output, o)
 	if err != nil {
 		t.Fatal(err)

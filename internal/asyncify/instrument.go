@@ -115,7 +115,7 @@ func (x *instrumenter) addUnwinding() {
 	}
 	for i := range x.sites {
 		s := &x.sites[i]
-		next, leave, args := f.To(f.Succs(s.test)[0]), ir.NoBlock, []ir.Value(nil)
+		next, leave, args := f.To(f.Succs(s.test)[0]), save, []ir.Value(nil)
 		switch {
 		case s.pause == never:
 			leave = x.trapBlock()
@@ -126,7 +126,7 @@ func (x *instrumenter) addUnwinding() {
 			leave = x.bailBlock()
 			x.w.Count("asyncify/call that is left for good")
 		default:
-			leave, args = save, x.savedArgs(s)
+			args = x.savedArgs(s)
 			x.w.Count("asyncify/call that is resumed")
 		}
 		switch pos := f.Instr(s.call).Pos; {

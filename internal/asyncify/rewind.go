@@ -293,7 +293,7 @@ func (x *instrumenter) dispatch(b ir.Block, parts []*region, values []ir.Value) 
 		number, first = f.Emit(b, op(wasm.I32Sub), wasm.I32, number, f.Int(wasm.I32, uint64(first))), 0
 	}
 	f.SetTerm(b, f.Make(op(wasm.BrTable), 0, number))
-	cases := make([]uint32, first)
+	cases := slices.Repeat([]uint32{0}, first)
 	for i, part := range parts {
 		f.AddEdge(b, part.entry, x.entryArgs(part, values)...)
 		if cases = append(cases, uint32(i)); i < len(parts)-1 {

@@ -137,7 +137,7 @@ func (j *judge) compare(ctx context.Context, t Trial, m *wopt.ModuleResult) (*ch
 	o := check.Options{Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls, Scenario: j.scenario, Assume: t.Assume, Nodes: j.Nodes}
 	if t.Asyncify {
 		if o.Asyncify = new(check.Asyncify); len(m.CannotPause) == 0 {
-			o.Asyncify.Imports = []string{"*"}
+			o.Asyncify.Pauses = func(_, _ string) bool { return true }
 		}
 	}
 	return check.CompareModules(ctx, before, m.Module, o)
