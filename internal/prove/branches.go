@@ -17,7 +17,7 @@ func (s *simulation) skipPlainly(x *side) bool {
 		x.perform()
 	case x.stop == atTable && fixed:
 		x.take(x.tableEdge(uint32(index)))
-	case x.spins > 1: // it would unroll a loop with a constant start
+	case x.mayUnroll(): // it would unroll a loop with a constant start
 		return false
 	case x.stop == atBranch && (x.cond == term.True || !fixed && s.isStated(x.cond, s.facts)):
 		x.branch(true)
@@ -42,7 +42,7 @@ func (s *simulation) decide(x *side, deep bool) bool {
 		why = forAfter
 	}
 	switch {
-	case x.spins > 1 && x.stop == atBranch:
+	case x.mayUnroll() && x.stop == atBranch:
 		return false
 	case x.stop == atCheck && !s.awaitsTwin(x) && s.show(x.cond, why, deep):
 		x.perform()
@@ -57,12 +57,10 @@ func (s *simulation) decide(x *side, deep bool) bool {
 	return true
 }
 
-// keepDecision makes the next merge come after a branch that only this way into the last join has decided.
-func (s *side) keepDecision() {
-	if s.threads && s.joined && s.branches() {
-		s.join, s.joinTrail = s.pc, len(s.trail)
-	}
-}
+// keepDecision keeps s from going back to a join, past a branch that only this way into it may decide.
+func (s *side) keepDecision() { s.joined = s.joined && !(s.guided && s.branches()) }
+
+func (s *side) mayUnroll() bool { return s.spins > 1 && !s.guided }
 
 // sense reports whether the conditions of two branches are the same or are opposites, if they are either.
 func (s *simulation) sense(deep bool) (same, ok bool) {
@@ -91,15 +89,21 @@ func (s *simulation) sense(deep bool) (same, ok bool) {
 // target returns the name of the block that the i'th edge of the current branch leads to.
 func (s *side) target(i edgeID) ir.Block { return s.blocks[s.edges[s.in.edge+i].to].name }
 
+// afterLags guesses, where both sides wait at branches that do not pair up, that the one after comes first.
+func (s *simulation) afterLags() bool {
+	isNew := s.becomes != nil && int(s.a.in.id) >= len(s.b.widths) && s.copies[s.a.blocks[s.a.in.block].name] == 0
+	return s.converts && s.isAhead() || isNew && (s.survivors.Has(s.b.in.id) || s.threads)
+}
+
 // unpairedBranch moves on where a side waits at a branch or a table that the other does not seem to have.
 func (s *simulation) unpairedBranch() (ended bool) {
 	b, a := &s.b, &s.a
 	x := b
-	if !b.branches() || a.branches() && s.becomes != nil && s.survivors.Has(b.in.id) && int(a.in.id) >= len(b.widths) {
-		x = a // the step made it
+	if !b.branches() || a.branches() && s.afterLags() {
+		x = a
 	}
 	other := s.other(x)
-	if other.branches() && x.spins > 1 && other.spins < x.spins || other.stop == atTable && x.stop == atBranch && s.Related(x.cond, other.cond) {
+	if other.branches() && x.mayUnroll() && other.spins < x.spins || other.stop == atTable && x.stop == atBranch && s.Related(x.cond, other.cond) {
 		x, other = other, x
 	}
 	for _, deep := range [...]bool{false, true} {
@@ -132,7 +136,7 @@ func (s *simulation) unpairedBranch() (ended bool) {
 }
 
 func (s *simulation) pairBranches(fork func() bool) (ended bool) {
-	if s.b.joined || s.a.joined {
+	if s.b.mustMerge() || s.a.mustMerge() {
 		return s.merge()
 	} else if !s.settle() {
 		return s.fail(trapsDiffer)
@@ -144,6 +148,8 @@ func (s *simulation) pairBranches(fork func() bool) (ended bool) {
 func (s *simulation) forkBranch(x, y *side, same bool) (ended bool) {
 	conds := [2]term.ID{x.cond, x.cond}
 	if y != nil {
+		x.together()
+		y.together()
 		if conds[1] = y.cond; !same {
 			conds[1] = s.Not(y.cond)
 		}
@@ -230,6 +236,8 @@ func (s *simulation) forkTable(x, y *side, offset uint32) (ended bool) {
 	}
 	index, twin := x.cond, term.None
 	if y != nil {
+		x.together()
+		y.together()
 		twin = s.Plus(y.cond, uint64(-offset))
 	}
 	known, fixed := s.Value(cmp.Or(twin, index))

@@ -42,7 +42,7 @@ func (s *simulation) repay(x *side) bool {
 	if x.stop != atCheck || i < 0 || !s.inWindow(x) {
 		return false
 	}
-	x.joined = false // to go back there would repeat the check
+	x.together()
 	other.owed = slices.Delete(other.owed, i, i+1)
 	s.window.open = len(x.owed)+len(other.owed) > 0
 	s.assume(x.cond)
@@ -84,7 +84,7 @@ func (s *simulation) settle() bool {
 func (s *simulation) matchChecks() bool {
 	b, a := &s.b, &s.a
 	if !isAccess(b.op) && b.op.Unplaced() == a.op.Unplaced() && b.cond != a.cond && s.allEqual(b.args, a.args) {
-		a.args, a.cond, a.trap = append(a.args[:0], b.args...), b.cond, b.trap
+		b.args, b.cond, b.trap = append(b.args[:0], a.args...), a.cond, a.trap
 	}
 	sameAddress := isAccess(b.op) && isAccess(a.op) && s.equal(b.address, a.address, forOperands)
 	if isAccess(b.op) && !sameAddress && b.cond != a.cond || !(sameAddress && s.sameRange()) && !s.equal(b.cond, a.cond, forChecks) {
@@ -97,14 +97,16 @@ func (s *simulation) matchChecks() bool {
 		return false
 	}
 	if sameAddress {
-		a.address = b.address
+		b.address = a.address
 	}
+	b.together()
+	a.together()
 	if s.assume(b.cond); a.cond != b.cond {
 		s.assume(a.cond)
 	}
 	// A sync may have changed the terms of a state that the op reads. Its old ones are as good.
-	b.perform()
 	a.perform()
+	b.perform()
 	return true
 }
 
@@ -130,15 +132,15 @@ func (s *simulation) unpairedCheck() (ended bool) {
 	}
 	_, oneKind := s.Value(x.trap)
 	switch other := s.other(x); {
-	case (other.stop != atCheck && !s.window.open || x.joined || !oneKind || s.window.open && !s.inWindow(x)) && s.show(x.cond, forChecks, true):
+	case (other.stop != atCheck && !s.window.open || x.mustMerge() || !oneKind || s.window.open && !s.inWindow(x)) && s.show(x.cond, forChecks, true):
 		x.perform()
 		return false
-	case other.stop == atCheck && (x.joined || !oneKind) && s.show(other.cond, forChecks, true):
+	case other.stop == atCheck && (x.mustMerge() || !oneKind) && s.show(other.cond, forChecks, true):
 		other.perform()
 		return false
-	case x.joined:
+	case x.mustMerge():
 		return s.merge()
-	case !oneKind && other.stop == atCheck && !other.joined && s.matchChecks():
+	case !oneKind && other.stop == atCheck && !other.mustMerge() && s.matchChecks():
 		return false
 	case !oneKind || s.window.open && !s.inWindow(x) && !s.settle():
 		return s.fail(trapsDiffer)
@@ -148,6 +150,7 @@ func (s *simulation) unpairedCheck() (ended bool) {
 		s.window = window{true, x.trap, x.observed(s.window.state[:0])}
 	}
 	x.owed = append(x.owed, x.cond)
+	x.together()
 	x.perform()
 	return false
 }

@@ -11,25 +11,28 @@ import (
 // explore follows the current path, and all that fork from it, to their merges and exits.
 func (s *simulation) explore() {
 	for ended := false; !ended; ended = s.step() {
-		s.b.run()
 		s.a.run()
+		s.b.run()
 	}
 }
 
 // step moves one side or both past their stops, and reports whether the path has ended.
 func (s *simulation) step() (ended bool) {
 	b, a := &s.b, &s.a
+	if a.stop == atMeeting {
+		return s.meet()
+	}
 	if b.stop == spinning && !a.branches() || a.stop == spinning && !b.branches() {
 		return s.merge()
 	}
 	if s.repay(b) || s.repay(a) {
 		return false
 	}
-	if b.joined && a.joined && s.becomes != nil && !s.threads && b.joinName() == a.joinName() && b.joinName() != 0 {
+	if b.joined && a.joined && s.becomes != nil && b.joinName() == a.joinName() && b.joinName() != 0 {
 		return s.merge()
 	}
 	if s.paired() {
-		if b.joined || a.joined {
+		if b.mustMerge() || a.mustMerge() {
 			return s.merge()
 		}
 		if matched, ended := s.match(); matched {
@@ -49,6 +52,9 @@ func (s *simulation) step() (ended bool) {
 }
 
 func (s *side) branches() bool { return s.stop == atBranch || s.stop == atTable }
+
+// mustMerge reports whether s has entered a join, in a search that has no meetings to merge at.
+func (s *side) mustMerge() bool { return s.joined && !s.guided }
 
 func (s *side) joinName() ir.Block { return s.blocks[s.insts[s.join].block].name }
 
@@ -188,6 +194,8 @@ func (s *simulation) matchEvents() (ended bool) {
 	case !s.sync():
 		return s.fail(statesDiffer)
 	}
+	b.together()
+	a.together()
 	callee, results := &unknown, []term.ID(nil)
 	if b.op.Op == wasm.Call {
 		callee = s.summary(b.op.Func())

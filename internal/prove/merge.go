@@ -7,6 +7,7 @@ import (
 
 	"wopt/internal/dense"
 	"wopt/internal/prove/term"
+	"wopt/ir"
 	"wopt/wasm"
 )
 
@@ -67,6 +68,7 @@ const (
 	likeValuesVary guess = iota // its parameters, and all that begin equal to one
 	paramsVary
 	nothingVaries
+	twinsVary // the parameters after, each with the variables before that it stands for
 )
 
 // merges is a simulation's state for merges.
@@ -179,10 +181,23 @@ func (s *simulation) unify(m *merge) {
 	if s.becomes == nil {
 		return
 	}
-	for _, param := range b.paramsAt(m.before) {
-		if twin := s.becomes(param); twin < a.state && a.env[twin] != term.None && a.env[twin] != b.env[param] && a.isKnownAt(m, twin) &&
-			s.equal(b.env[param], a.env[twin], forPhis+purpose(param)) {
-			b.set(param, a.env[twin])
+	params := a.paramsAt(m.after)
+	isCopy := len(params) > 0 && s.copies[a.blocks[a.insts[m.after].block].name] != 0
+	join := func(x, twin slot) {
+		if now := a.env[twin]; now != term.None && now != b.env[x] && s.equal(b.env[x], now, forPhis+purpose(x)) {
+			b.set(x, now)
+		}
+	}
+	for i, param := range b.paramsAt(m.before) {
+		if isCopy && i < len(params) {
+			join(param, params[i])
+		} else if twin := s.becomes(param); a.isKnownAt(m, twin) {
+			join(param, twin)
+		}
+	}
+	for _, v := range m.variables {
+		if s.converts && v.side == b && v.slot < b.state && slices.Contains(params, s.becomes(v.slot)) {
+			join(v.slot, s.becomes(v.slot))
 		}
 	}
 }
@@ -206,6 +221,9 @@ func (s *simulation) exploreMerges() {
 			}
 		}
 		s.from, s.b.cursor, s.a.cursor = m.place, cursor{pc: m.before}, cursor{pc: m.after}
+		if s.guided && s.partner[m.after].before == m.before {
+			s.b.left, s.a.left = m.before+1, m.after+1
+		}
 		s.facts = s.push(m.facts, term.None, m)
 		s.explore()
 	}
@@ -222,10 +240,13 @@ func (s *simulation) generalize(m *merge) {
 	for l != nil && m.facts.length() > l.depth {
 		m.facts = m.facts.up
 	}
-	m.isLoop = l != nil || s.b.startsLoop(m.before) || s.a.startsLoop(m.after)
+	m.isLoop = l != nil || !s.guided && s.b.startsLoop(m.before) || s.a.startsLoop(m.after)
 	m.values, m.leaders = slices.Clone(m.arrivals[0].values), slices.Repeat([]int{-1}, len(m.variables))
 	if len(m.arrivals) == 1 && !m.isLoop {
 		return
+	}
+	if l == nil && m.isLoop && s.guess == twinsVary {
+		l = s.twins(m)
 	}
 	leaders, varies, column := map[string]int{}, make([]bool, len(m.variables)), make([]term.ID, len(m.arrivals))
 	spreads := make([]bool, len(m.variables)) // by leader
@@ -271,6 +292,51 @@ func (s *simulation) generalize(m *merge) {
 		}
 		m.leaders[i], firstVarying[leader] = i, i
 	}
+}
+
+// twins guesses, from ids and hints, the lesson that the loop at m will teach.
+func (s *simulation) twins(m *merge) *lesson {
+	l := &lesson{varies: make([]bool, len(m.variables)), classes: make([]int, len(m.variables))}
+	params, first := s.a.paramsAt(m.after), m.arrivals[0].values
+	tied, isState := make([]bool, len(params)), make([]bool, len(params))
+	for i, v := range m.variables {
+		twin := v.slot
+		if v.slot >= v.side.state {
+			l.varies[i] = s.mayVary(m, i)
+			continue
+		} else if v.side == &s.b {
+			twin = s.twin(m, i)
+		}
+		at := slices.Index(params, twin)
+		_, fixed := s.Value(first[i])
+		switch {
+		case at < 0:
+			l.varies[i] = !s.threads && v.isParam(m) && (v.part != whole || s.a.widths[twin] == 0)
+		case v.side == &s.b:
+			tied[at], isState[at] = true, fixed && slices.Contains(s.states, ir.Value(v.slot))
+			fallthrough
+		case tied[at]:
+			l.varies[i], l.classes[i] = !isState[at], 2*at+2+int(v.part/highHalf)
+		default:
+			l.varies[i] = true
+		}
+	}
+	return l
+}
+
+// twin returns the slot after that should stand, at m, for its i'th variable, which is one before.
+func (s *simulation) twin(m *merge, i int) slot {
+	x := m.variables[i].slot
+	if twin := s.becomes(x); !s.threads || s.a.isKnownAt(m, twin) && s.a.widths[twin] != 0 {
+		return twin
+	}
+	var twin slot
+	for j, v := range m.variables {
+		if v.side == &s.a && m.values[j] == m.values[i] && v.isParam(m) && (twin == 0 || s.locals(v.slot) == s.locals(x)) {
+			twin = v.slot
+		}
+	}
+	return twin
 }
 
 func (v variable) isParam(m *merge) bool {

@@ -97,7 +97,13 @@ func mutate(f *ir.Func, random *rand.Rand) bool {
 
 // lie adds hints that need not be true.
 func lie(h *hint.Func, f *ir.Func, random *rand.Rand) {
-	h.Narrowed, h.Converted, h.Direct = h.Narrowed || random.IntN(4) == 0, random.IntN(4) == 0, true
+	h.Converted, h.Threaded, h.Direct = random.IntN(4) == 0, random.IntN(4) == 0, true
+	if h.Narrowed == nil && random.IntN(4) == 0 {
+		h.Narrowed = map[ir.Value]ir.Value{}
+	}
+	if blocks := f.Blocks(); random.IntN(2) == 0 {
+		h.Copied(blocks[random.IntN(len(blocks))], blocks[random.IntN(len(blocks))])
+	}
 	h.Assume(f, func(p ir.Value) (hint.Range, bool) { return hint.Range{Value: p, High: random.Uint64N(3)}, true })
 }
 

@@ -7,6 +7,7 @@
 package prove
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -158,15 +159,21 @@ func (v *Visit) Step(f *ir.Func, pass string, hints *hint.Func) (proved bool) {
 			return ""
 		}
 		t := v.task(v.current, v.next)
-		t.halves, t.converts, t.inPlace, t.ranges = hints.Narrowed, hints.Converted, hints.InPlace, hints.Ranges
+		t.halves, t.converts, t.inPlace, t.ranges = hints.Narrowed != nil, hints.Converted, hints.InPlace, hints.Ranges
 		slices.SortFunc(t.ranges, func(a, b hint.Range) int { return int(a.Value) - int(b.Value) })
 		t.becomes = func(x slot) slot {
 			if int(x) < min(f.NumValues(), len(v.current.widths)) {
-				return slot(f.Resolve(ir.Value(x)))
+				return slot(f.Resolve(cmp.Or(hints.Narrowed[ir.Value(x)], ir.Value(x))))
 			}
 			return 0
 		}
-		t.threads = hints.Threaded
+		t.threads, t.copies, t.states = hints.Threaded, hints.Copies, hints.States
+		t.locals = func(x slot) ir.Local {
+			if int(x) >= f.NumValues() {
+				return ir.NoLocal
+			}
+			return f.Local(ir.Value(x))
+		}
 		if t.unfolded = len(hints.Inlined) > 0; hints.Direct {
 			t.tables = v.p.tables
 		}

@@ -25,6 +25,7 @@ const (
 	atTable
 	atEvent // a call, or another op whose effect is not modelled
 	atExit
+	atMeeting
 	spinning // it has gone round loops without any of these
 )
 
@@ -40,6 +41,9 @@ type cursor struct {
 	joined          bool
 	spins           int // the back edges taken and the loop headers entered
 	moved, wentBack bool
+	left            pc // one more than the meeting that it is at, if it is done with that
+	// The part of the visits that it has made since the sides were last together.
+	firstVisit, lastVisit int
 }
 
 type undo struct {
@@ -82,6 +86,10 @@ func (s *side) set(x slot, value term.ID) {
 	if x < s.state && s.widths[x] != s.Width(value) {
 		s.giveUp("a value has the wrong type")
 	}
+	s.put(x, value)
+}
+
+func (s *side) put(x slot, value term.ID) {
 	s.trail = append(s.trail, undo{x, s.env[x]})
 	s.env[x] = value
 }
@@ -111,7 +119,7 @@ func (s *side) take(id edgeID) {
 	for i, x := range s.list(to.params) {
 		s.set(x, s.passed[i])
 	}
-	if s.pc, s.moved, s.wentBack = to.start, true, s.wentBack || e.to <= e.from; to.preds > 1 || s.joins.Has(to.name) {
+	if s.pc, s.left, s.moved, s.wentBack = to.start, 0, true, s.wentBack || e.to <= e.from; to.preds > 1 {
 		s.join, s.joinTrail, s.joined = to.start, len(s.trail), true
 	}
 	if to.isLoop {
@@ -149,7 +157,10 @@ func (s *side) raise(exception term.ID) {
 func (s *side) run() {
 	for s.stop = spinning; s.spins <= maxSpins; {
 		s.spend(instSteps)
-		s.in = &s.insts[s.pc]
+		if s.in = &s.insts[s.pc]; s.left != s.pc+1 && s.isMeeting(s.pc) && s.arrive() {
+			s.stop = atMeeting
+			return
+		}
 		s.op, s.args = s.in.Instr, s.read(s.args[:0], s.in.args)
 		switch exception := s.env[s.state+exceptionState]; s.op.Op {
 		case wasm.Br:
@@ -275,7 +286,7 @@ func (s *side) perform() {
 	case op.Op == wasm.GlobalGet && !s.m.Globals[op.A].Mutable:
 		s.set(in.id, s.initial(op.Global()))
 	case op.Op == wasm.GlobalGet:
-		s.set(in.id, s.env[s.state+s.globalSlots[op.Global()]])
+		s.set(in.id, s.swept(s.env[s.state+s.globalSlots[op.Global()]]))
 	case op.Op == wasm.GlobalSet:
 		s.setGlobal(op.Global(), args[0])
 	case op.Op == wasm.MemoryFill || op.Op == wasm.MemoryCopy:
@@ -283,9 +294,9 @@ func (s *side) perform() {
 	case isAccess(op) && in.results == 0:
 		s.set(memory, s.Store(op, s.env[memory], s.address, args[1]))
 	case isAccess(op):
-		s.set(in.id, s.Load(op, s.env[memory], s.address, append(args, term.None)[1]))
+		s.set(in.id, s.swept(s.Load(op, s.env[memory], s.address, append(args, term.None)[1])))
 	case op.Op != wasm.Call && in.results == 1:
-		s.set(in.id, s.refined(s.Compute(op, s.widths[in.id], args)))
+		s.set(in.id, s.swept(s.refined(s.Compute(op, s.widths[in.id], args))))
 	default:
 		all := s.Uninterpreted(op, term.Opaque, args)
 		for i := range int(in.results) {
@@ -295,14 +306,15 @@ func (s *side) perform() {
 	s.pc++
 }
 
-// swept returns the term before that stands for the current result, if it can be shown to equal x, and else x.
+// swept returns the term after that stands for the current result before, if it can be shown to equal x, and else x.
 // That keeps the two sides one rewrite apart, so that questions stay small.
 func (s *side) swept(x term.ID) term.ID {
-	if s != &s.a || int(s.in.id) >= len(s.origins) {
+	if s != &s.b || s.becomes == nil || s.halves {
 		return x
 	}
-	if old := s.b.env[s.origins[s.in.id]]; old != x && old != term.None && s.Width(old) == s.Width(x) && s.show(s.Eq(old, x), forOperands, false) {
-		return old
+	twin := s.becomes(s.in.id)
+	if now := s.a.env[twin]; now != x && now != term.None && s.Width(now) == s.Width(x) && s.show(s.Eq(now, x), forOperands, s.inPlace || twin != s.in.id) {
+		return now
 	}
 	return x
 }

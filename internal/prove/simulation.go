@@ -40,6 +40,9 @@ type task struct {
 	becomes                                      func(slot) slot
 	halves, converts, inPlace, unfolded, threads bool
 	ranges                                       []hint.Range
+	copies                                       map[ir.Block]ir.Block
+	states                                       []ir.Value
+	locals                                       func(slot) ir.Local
 }
 
 // global is a mutable global that one of the programs names.
@@ -61,13 +64,12 @@ type simulation struct {
 	b, a        side
 	globals     []global
 	globalSlots map[wasm.GlobalIdx]slot
-	joins       dense.Stamps[ir.Block] // before; a step may leave one with a single way in
-	origins     []slot                 // by slot after: one before that should have its value
-	survivors   dense.Stamps[slot]     // the instructions after
+	survivors   dense.Stamps[slot] // the instructions after
 
 	facts  *fact
 	forks  int
 	window window
+	meetings
 	merges
 	claims
 	budget  int
@@ -101,11 +103,13 @@ func (s *simulation) prove(t task) (reason string) {
 		return outOfBudget
 	}
 	s.survey()
-	guesses := [...]guess{likeValuesVary, paramsVary, nothingVaries}
-	if t.becomes != nil && !t.unfolded && !t.threads {
-		guesses[0], guesses[1] = paramsVary, likeValuesVary
+	guesses := []guess{likeValuesVary, paramsVary, nothingVaries}
+	if t.becomes != nil && !t.unfolded {
+		s.findMeetings()
+		guesses = []guess{twinsVary, nothingVaries}
 	}
 	for _, s.guess = range guesses {
+		s.guided = t.becomes != nil && !t.unfolded
 		if failure := s.search(size); failure == "" || !slices.ContainsFunc(t.before.blocks, func(b block) bool { return b.isLoop }) {
 			return failure
 		} else if reason == "" {
@@ -136,20 +140,6 @@ func (s *simulation) search(size int) (failure string) {
 func (s *simulation) survey() {
 	s.globals, s.globalSlots = s.globals[:0], map[wasm.GlobalIdx]slot{}
 	s.survivors.Reset()
-	if s.origins = s.origins[:0]; s.becomes != nil && !s.halves {
-		s.origins = dense.Cleared(s.origins, len(s.after.widths))
-		for _, in := range s.before.insts {
-			if now := s.becomes(in.id); in.results == 1 && int(now) < len(s.origins) && (now == in.id || int(now) >= len(s.before.widths)) {
-				s.origins[now] = in.id
-			}
-		}
-	}
-	s.joins.Reset()
-	for _, b := range s.before.blocks {
-		if b.preds > 1 && b.name != 0 && s.converts {
-			s.joins.Add(b.name)
-		}
-	}
 	for _, p := range [...]*program{s.before, s.after} {
 		for i := range p.insts {
 			switch in := &p.insts[i]; {

@@ -21,10 +21,23 @@ type Func struct {
 	InPlace bool
 	// Threaded says that a branch which is gone from a path was decided on that path alone.
 	Threaded bool
-	// Narrowed says that values of 64 bits may now be held in 32.
-	Narrowed bool
+	// Copies gives, for a new block, the older one of which it is a copy.
+	Copies map[ir.Block]ir.Block
+	// States lists the parameters that have one constant value in each copy of a loop.
+	States []ir.Value
+	// Narrowed gives, for a parameter of 64 bits, the one of 32 that holds its low half. It is not nil if any value was narrowed.
+	Narrowed map[ir.Value]ir.Value
 	// Ranges lists what was assumed of the parameters of blocks.
 	Ranges []Range
+}
+
+// Copied records that clone is a copy of b, and returns it.
+func (h *Func) Copied(clone, b ir.Block) ir.Block {
+	if h.Copies == nil {
+		h.Copies = map[ir.Block]ir.Block{}
+	}
+	h.Copies[clone] = b
+	return clone
 }
 
 // Assume adds the ranges that are known of the parameters in f.

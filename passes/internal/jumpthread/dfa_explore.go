@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"wopt/internal/analysis/known"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -217,14 +219,15 @@ func solve(f *ir.Func, v, state ir.Value, bits uint64) (uint64, bool) {
 
 // realize makes the function follow the plan.
 func (m *machine) realize() {
-	f, nodes := m.f, m.plan.nodes
+	f, nodes, hints := m.f, m.plan.nodes, pass.Scratch[hint.Func](m.w)
+	hints.States = append(hints.States, m.web.params...)
 	for i := range nodes {
 		switch n := &nodes[i]; {
 		case n.settled:
-			n.block = m.cloner.CloneAlong(n.edges[0], n.block)
+			n.block = hints.Copied(m.cloner.CloneAlong(n.edges[0], n.block), n.block)
 			n.edges = f.Succs(n.block)
 		case n.isCopy:
-			n.block = m.cloner.Clone(n.block, n.block)
+			n.block = hints.Copied(m.cloner.Clone(n.block, n.block), n.block)
 			n.edges = f.Succs(n.block)
 		}
 	}

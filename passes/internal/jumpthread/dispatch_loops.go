@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
+	"wopt/internal/prove/hint"
 	"wopt/ir"
+	"wopt/passes/pass"
 )
 
 // maxLoopCopy bounds the bytes of a cycle that is copied into a real loop.
@@ -178,7 +180,7 @@ func (d *dispatcher) dropEntangled() (left bool) {
 
 func (d *dispatcher) copyBlock(b ir.Block) {
 	f, c := d.f, &d.loops
-	clone := c.cloner.Clone(b, b)
+	clone := pass.Scratch[hint.Func](d.w).Copied(c.cloner.Clone(b, b), b)
 	c.copies[b] = clone
 	for i, e := range f.Succs(b) {
 		to, copied := d.target(e), f.Succs(clone)[i]

@@ -1,6 +1,7 @@
 package jumpthread
 
 import (
+	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -29,6 +30,7 @@ func Resume(w *pass.Worker, f *ir.Func) {
 	if !isParamOf(f, given, ir.Entry) || !leadsToMost(f, b, f.To(start)) {
 		return
 	}
+	pass.Scratch[hint.Func](w).Converted = true
 	table := f.NewBlock(b)
 	f.MoveTerm(b, table)
 	f.SetTerm(b, f.Make(wasm.Instr{Op: wasm.BrIf}, 0, index))

@@ -40,8 +40,9 @@ func Run(w *pass.Worker, f *ir.Func) {
 		n.facts = pass.Scratch[known.Solver](w).Solve(f)
 		hints := pass.Scratch[hint.Func](w)
 		hints.Assume(f, n.facts.Range)
-		if hints.Narrowed = n.chooseWidths(); hints.Narrowed {
-			n.rewrite()
+		if n.chooseWidths() {
+			hints.Narrowed = map[ir.Value]ir.Value{}
+			n.rewrite(hints)
 			n.uses = f.CountUses(n.uses)
 		}
 	}
