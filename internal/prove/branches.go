@@ -91,8 +91,12 @@ func (s *side) target(i edgeID) ir.Block { return s.blocks[s.edges[s.in.edge+i].
 
 // afterLags guesses, where both sides wait at branches that do not pair up, that the one after comes first.
 func (s *simulation) afterLags() bool {
-	isNew := s.becomes != nil && int(s.a.in.id) >= len(s.b.widths) && s.copies[s.a.blocks[s.a.in.block].name] == 0
-	return s.converts && s.isAhead() || isNew && (s.survivors.Has(s.b.in.id) || s.threads)
+	if s.becomes == nil || int(s.a.in.id) < len(s.b.widths) {
+		return false
+	}
+	name := s.a.blocks[s.a.in.block].name
+	isCopy := s.origin(name) != name && s.blockBefore(s.origin(name)) != 0
+	return !isCopy && s.threads
 }
 
 // unpairedBranch moves on where a side waits at a branch or a table that the other does not seem to have.
@@ -113,7 +117,7 @@ func (s *simulation) unpairedBranch() (ended bool) {
 		if s.decide(x, deep) || (other.stop == atBranch || !deep) && s.decide(other, deep) {
 			return false
 		}
-		if b.stop == atBranch && a.stop == atBranch && s.Related(b.cond, a.cond) {
+		if b.stop == atBranch && a.stop == atBranch && !s.threads && s.Related(b.cond, a.cond) {
 			if same, ok := s.sense(deep); ok {
 				return s.pairBranches(func() bool { return s.forkBranch(b, a, same) })
 			}
@@ -124,6 +128,11 @@ func (s *simulation) unpairedBranch() (ended bool) {
 			return s.pairBranches(func() bool { return s.forkTable(b, a, offset) })
 		}
 	}
+	return s.forkAlone(x)
+}
+
+// forkAlone follows each way out of the branch or the table of x.
+func (s *simulation) forkAlone(x *side) (ended bool) {
 	switch {
 	case x.joined:
 		return s.merge()

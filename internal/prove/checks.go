@@ -130,9 +130,14 @@ func (s *simulation) unpairedCheck() (ended bool) {
 	if other := s.other(x); s.window.open && !s.inWindow(x) && other.stop == atCheck && s.inWindow(other) {
 		x = other
 	}
+	return s.checkAlone(x)
+}
+
+// checkAlone takes x past a check that it passes for certain, or else leaves that for the other side to make.
+func (s *simulation) checkAlone(x *side) (ended bool) {
 	_, oneKind := s.Value(x.trap)
 	switch other := s.other(x); {
-	case (other.stop != atCheck && !s.window.open || x.mustMerge() || !oneKind || s.window.open && !s.inWindow(x)) && s.show(x.cond, forChecks, true):
+	case (other.stop != atCheck && !s.window.open || x == &s.a && s.isAhead() || x.mustMerge() || !oneKind || s.window.open && !s.inWindow(x)) && s.show(x.cond, forChecks, true):
 		x.perform()
 		return false
 	case other.stop == atCheck && (x.mustMerge() || !oneKind) && s.show(other.cond, forChecks, true):

@@ -1,7 +1,6 @@
 package prove
 
 import (
-	"iter"
 	"slices"
 
 	"wopt/internal/dense"
@@ -9,36 +8,12 @@ import (
 	"wopt/internal/prove/term"
 )
 
-// fact is a condition that holds on a path, or a merge that the path has passed. Facts form a tree.
-type fact struct {
-	cond  term.ID
-	merge *merge
-	up    *fact
-	depth int
-}
-
-func (f *fact) length() int {
-	if f == nil {
-		return 0
-	}
-	return f.depth
-}
-
-func commonFacts(f, g *fact) *fact {
-	for f != g {
-		if f.length() < g.length() {
-			f, g = g, f
-		}
-		f = f.up
-	}
-	return f
-}
-
 // claim is a condition that holds on every way into a merge. One on a loop is an inductive
 // invariant: it is assumed at once, and each later arrival must uphold it.
 type claim struct {
 	goal    term.ID
 	site    site
+	label   term.Label
 	nesting int // the free variables in goal are of scopes up to this
 }
 
@@ -65,10 +40,10 @@ type site struct {
 
 // The bounds on one question.
 const (
-	maxFactsRead  = 3000
 	maxNesting    = 200 // claims that wait for each other
 	maxActive     = 2   // of those, on one merge
 	maxHypotheses = 3
+	maxCases      = 4 // selects whose arms are taken one by one
 	questionSteps = 1_000_000
 )
 
@@ -85,63 +60,19 @@ type claimKey struct {
 
 // claims is a simulation's state for showing conditions.
 type claims struct {
-	site     site
-	deadline int
-	nesting  int
-	made     []*merge // that of each claim, in order
-	verdicts map[claimKey]bool
-	failed   map[question]bool
+	site           site
+	deadline       int
+	nesting, cases int
+	made           []*merge // that of each claim, in order
+	verdicts       map[claimKey]bool
+	failed         map[question]bool
 	// refuted lists the sites whose claims a later arrival did not uphold. Once banned, a site claims nothing of loops.
 	refuted []site
 	banned  map[site]bool
-	cells   dense.Arena[fact]
 }
 
 func (s *simulation) resetClaims() {
 	s.nesting, s.made, s.refuted, s.verdicts, s.failed = 0, s.made[:0], s.refuted[:0], nil, nil
-	s.cells.Reset()
-}
-
-func (s *simulation) push(up *fact, cond term.ID, m *merge) *fact {
-	return &append(s.cells.Make(1), fact{cond, m, up, up.length() + 1})[0]
-}
-
-// assume records that cond holds on the current path.
-func (s *simulation) assume(cond term.ID) {
-	if x, y, ok := s.Conjuncts(cond); ok {
-		s.assume(x)
-		s.assume(y)
-	} else if cond != term.True {
-		s.facts = s.push(s.facts, cond, nil)
-	}
-}
-
-// conditions yields the nearest facts, and the claims on the merges among them.
-func conditions(facts *fact) iter.Seq[term.ID] {
-	return func(yield func(term.ID) bool) {
-		for f := facts; f != nil && facts.depth-f.depth < maxFactsRead; f = f.up {
-			if f.merge == nil {
-				if !yield(f.cond) {
-					return
-				}
-				continue
-			}
-			for _, c := range slices.Backward(f.merge.claims) {
-				if !yield(c.goal) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s *simulation) isStated(goal term.ID, facts *fact) bool {
-	for cond := range conditions(facts) {
-		if s.Steps++; s.Covers(cond, goal) {
-			return true
-		}
-	}
-	return false
 }
 
 // show tries to show that goal holds on the current path. If deep is set, it may look at the ways into merges.
@@ -193,14 +124,51 @@ func (s *simulation) derive(q question) bool {
 	if q.goal == term.False {
 		return false
 	}
+	made := len(s.made)
+	if holds, fails := s.isEvident(q); holds || fails {
+		return holds
+	}
 	equations, exact := s.Congruence(q.goal)
 	byParts := func(deep bool) bool {
 		return len(equations) > 0 && !slices.ContainsFunc(equations, func(e term.ID) bool { return !s.holds(e, q.facts, deep) })
 	}
-	if q.deep {
-		return s.holds(q.goal, q.facts, false) || exact && byParts(true) || s.split(q.goal, q.facts) || !exact && byParts(true)
+	if x, y, ok := s.Memories(q.goal); ok {
+		byContent := func(bytewise bool) bool {
+			conditions, ok := s.Differences(x, y, bytewise)
+			return ok && !slices.ContainsFunc(conditions, func(c term.ID) bool { return !s.holds(c, q.facts, q.deep) })
+		}
+		return q.deep && s.holds(q.goal, q.facts, false) || byParts(q.deep) || byContent(false) || byContent(true) || q.deep && s.split(q.goal, q.facts)
 	}
-	return exact && byParts(false) || s.Valid(q.goal) || !exact && byParts(false) || s.Implies(conditions(q.facts), q.goal)
+	if q.deep {
+		return s.holds(q.goal, q.facts, false) || len(s.made) > made && s.isImplied(q) || exact && byParts(true) || s.split(q.goal, q.facts) || !exact && byParts(true)
+	}
+	if s.SameSum(q.goal) || exact && byParts(false) {
+		return true
+	}
+	if cond, then, otherwise := s.Cases(q.goal); cond != term.None && s.cases < maxCases {
+		s.cases++
+		defer func() { s.cases-- }()
+		given := func(cond, goal term.ID) bool {
+			return s.holds(goal, s.pushAll(q.facts, cond), false) || s.holds(s.Not(cond), q.facts, false)
+		}
+		return given(cond, then) && given(s.Not(cond), otherwise)
+	}
+	return s.Valid(q.goal) || !exact && byParts(false) || s.isImplied(q)
+}
+
+func (s *simulation) isImplied(q question) bool {
+	s.focus(q.facts)
+	return s.Implies(conditions(q.facts), q.goal)
+}
+
+// isEvident decides a question by intervals, if need be with those that the hints give for its phis.
+func (s *simulation) isEvident(q question) (holds, fails bool) {
+	for {
+		s.focus(q.facts)
+		if holds, fails = s.Evident(q.goal); holds || fails || !q.deep || !s.seed(slices.Clone(s.Phis)) {
+			return holds, fails
+		}
+	}
 }
 
 // split tries to show goal by showing it on each way into a merge that the path has passed.
@@ -224,9 +192,6 @@ func (s *simulation) splitAt(goal term.ID, facts *fact, wanted func(*merge) bool
 		return false
 	}
 	m := f.merge
-	if s.seed(m, goal) && s.Implies(conditions(facts), goal) {
-		return true
-	}
 	// What the path has learned of the phis since may be needed. On a loop it may also spoil the induction.
 	weaker, hypotheses := goal, 0
 	for g := facts; g != f && hypotheses < maxHypotheses; g = g.up {
@@ -234,51 +199,59 @@ func (s *simulation) splitAt(goal term.ID, facts *fact, wanted func(*merge) bool
 			weaker, hypotheses = s.Or(s.Not(g.cond), weaker), hypotheses+1
 		}
 	}
-	return s.claim(m, goal) || weaker != goal && s.claim(m, weaker)
+	return s.claim(m, goal, false) || weaker != goal && s.claim(m, weaker, false)
 }
 
 func compareRange(r hint.Range, x slot) int { return int(r.Value) - int(x) }
 
-// seed claims the hinted ranges of the phis of m that bear on goal, and reports whether there were new ones.
-func (s *simulation) seed(m *merge, goal term.ID) (added bool) {
+// seed claims the hinted ranges of some phis, and reports whether any is new.
+func (s *simulation) seed(phis []term.ID) (added bool) {
 	if len(s.ranges) == 0 {
 		return false
 	}
-	m.seeded = dense.Grown(m.seeded, len(m.variables))
 	asker := s.site
-	for i, v := range m.variables {
-		x := m.values[i]
-		at, found := slices.BinarySearchFunc(s.ranges, v.slot, compareRange)
-		if !found || v.side != &s.b || v.part != whole || m.seeded[i] || m.leaders[i] < 0 || !s.Related(x, goal) {
-			continue
+	for _, x := range phis {
+		id, _ := s.Newest(x)
+		m := s.explored[id-1]
+		for i, v := range m.variables {
+			if v.side != &s.b || m.values[i] != x {
+				continue
+			}
+			if at, found := slices.BinarySearchFunc(s.ranges, v.slot, compareRange); found {
+				r, value := s.ranges[at], m.whole(s.Table, i)
+				goal := s.And(s.Masked(value, r.Zeros|r.Ones, r.Ones), s.Between(value, r.Low, r.High))
+				if _, known := s.verdicts[claimKey{m, goal}]; !known && goal != term.True {
+					s.site = site{m.place, forPhis + forCases + purpose(v.slot)}
+					added = s.claim(m, goal, true) || added
+				}
+			}
 		}
-		r := s.ranges[at]
-		m.seeded[i], s.site = true, site{m.place, forPhis + forCases + purpose(v.slot)}
-		added = s.claim(m, s.And(s.Masked(x, r.Zeros|r.Ones, r.Ones), s.Between(x, r.Low, r.High))) || added
 	}
 	s.site = asker
 	return added
 }
 
 // claim tries to show that goal holds on every way into m. It may be assumed wherever m has been passed, even while it is being shown.
-func (s *simulation) claim(m *merge, goal term.ID) bool {
+func (s *simulation) claim(m *merge, goal term.ID, hinted bool) bool {
 	if verdict, known := s.verdicts[claimKey{m, goal}]; known || goal == term.True {
 		return verdict || !known
 	}
-	if m.isLoop && s.banned[s.site] || s.nesting >= maxNesting || m.active == maxActive {
+	if m.isLoop && s.banned[s.site] || s.nesting >= maxNesting || m.active >= maxActive && !hinted {
 		return false
 	}
 	if s.verdicts == nil {
 		s.verdicts = map[claimKey]bool{}
 	}
 	before := len(s.made)
-	s.made, m.claims, s.verdicts[claimKey{m, goal}] = append(s.made, m), append(m.claims, claim{goal, s.site, s.nesting}), true
+	s.made, m.claims, s.verdicts[claimKey{m, goal}] = append(s.made, m), append(m.claims, claim{goal, s.site, s.tell(goal, m.passed), s.nesting}), true
 	m.active++
 	holds := !slices.ContainsFunc(m.arrivals, func(in arrival) bool { return !s.holdsOn(m, in, goal) })
 	m.active--
 	for !holds && len(s.made) > before { // all since may rest on it
 		other := dense.Pop(&s.made)
-		delete(s.verdicts, claimKey{other, dense.Pop(&other.claims).goal})
+		withdrawn := dense.Pop(&other.claims)
+		s.homes[withdrawn.label] = nil
+		delete(s.verdicts, claimKey{other, withdrawn.goal})
 	}
 	s.verdicts[claimKey{m, goal}] = holds
 	return holds

@@ -39,6 +39,9 @@ func (s *simulation) step() (ended bool) {
 			return ended
 		}
 	}
+	if s.catchesUp() {
+		return s.advance(a)
+	}
 	if a.branches() && !b.branches() && s.skipPlainly(a) || s.skipPlainly(b) || s.skipPlainly(a) {
 		return false
 	}
@@ -123,26 +126,12 @@ func (s *simulation) sync() bool {
 		if x == y || state == exceptionState || state >= firstGlobal && !s.globals[state-firstGlobal].compared {
 			continue
 		}
-		if !s.equalStates(state, x, y) {
+		if !s.equal(x, y, forState) {
 			return false
 		}
 		s.a.set(s.a.state+state, x)
 	}
 	return true
-}
-
-func (s *simulation) equalStates(state slot, x, y term.ID) bool {
-	if state != memoryState {
-		return s.equal(x, y, forState)
-	}
-	byContent := func(bytewise bool) bool {
-		conditions, ok := s.Differences(x, y, bytewise)
-		return ok && !slices.ContainsFunc(conditions, func(c term.ID) bool { return !s.show(c, forState, true) })
-	}
-	if s.SameShape(x, y) {
-		return s.equal(x, y, forState) || byContent(false) || byContent(true)
-	}
-	return byContent(false) || byContent(true) || s.equal(x, y, forState)
 }
 
 func (s *simulation) matchExits() (ended bool) {

@@ -15,8 +15,8 @@ type meetings struct {
 	guided  bool      // the current search follows them
 	partner []meeting // by pc after
 	awaited dense.Stamps[pc]
-	starts  []pc    // by the name of a block before: one more than its start
-	visits  []visit // cursors hold parts of this
+	named   []blockID // before, by name
+	visits  []visit   // cursors hold parts of this
 }
 
 // meeting is the point before that a point after stands for.
@@ -49,17 +49,16 @@ func (s *simulation) findMeetings() {
 		s.partner[at.after] = meeting{at.before, kind}
 		s.awaited.Add(at.before)
 	}
-	named := s.starts[:0]
-	for _, b := range before.blocks {
-		named = dense.Grown(named, int(b.name)+1)
-		named[b.name] = b.start + 1
+	s.named = s.named[:0]
+	for i, b := range before.blocks {
+		if b.name != 0 {
+			s.named = dense.Grown(s.named, int(b.name)+1)
+			s.named[b.name] = blockID(i)
+		}
 	}
-	s.starts = named
 	for _, a := range after.blocks {
-		if name := s.origin(a.name); name != 0 && int(name) < len(named) && named[name] != 0 {
-			if b := &before.blocks[before.insts[named[name]-1].block]; a.preds > 1 || b.preds > 1 {
-				pair(place{b.start, a.start}, certain)
-			}
+		if twin := s.blockBefore(s.origin(a.name)); twin != 0 && max(a.preds, before.blocks[twin].preds) > 1 {
+			pair(place{before.blocks[twin].start, a.start}, certain)
 		}
 	}
 	if !s.converts {
@@ -96,6 +95,14 @@ func (s *simulation) findMeetings() {
 	}
 }
 
+// blockBefore returns the block before that has the given name, or zero.
+func (s *simulation) blockBefore(name ir.Block) blockID {
+	if int(name) >= len(s.named) {
+		return 0
+	}
+	return s.named[name]
+}
+
 // origin returns the block before of which a block after is a copy, or else that block.
 func (s *simulation) origin(b ir.Block) ir.Block {
 	for s.copies[b] != 0 && s.copies[b] < b {
@@ -126,6 +133,18 @@ func (s *side) arrive() (waits bool) {
 // isAhead reports whether the side before has passed a meeting since the sides were last together.
 func (s *simulation) isAhead() bool { return s.b.lastVisit > s.b.firstVisit }
 
+// catchesUp guesses, where the stops do not pair up, that the side before waits further on.
+func (s *simulation) catchesUp() bool {
+	switch b, a := &s.b, &s.a; {
+	case !s.guided || a.stop != atCheck && !a.branches():
+		return false
+	case s.threads:
+		return s.isAhead() && a.stop == atCheck && !b.branches()
+	default:
+		return s.isAhead() || int(a.in.id) >= len(b.widths) && s.survivors.Has(b.in.id) && (s.inPlace || s.converts)
+	}
+}
+
 // together says that s has passed a stop with the other side, and must not go back past it.
 func (s *side) together() { s.joined, s.firstVisit = false, s.lastVisit }
 
@@ -140,16 +159,24 @@ func (s *simulation) meet() (ended bool) {
 		b.cursor = visits[i].cursor
 		return s.merge()
 	}
-	switch {
-	case partner.kind == speculated && (s.isAhead() || !b.branches() || s.survivors.Has(b.in.id)):
+	if partner.kind == speculated && (s.isAhead() || !b.branches() || s.survivors.Has(b.in.id)) {
 		a.left = a.pc + 1
 		return false
-	case s.repay(b) || s.skipPlainly(b):
+	}
+	return s.advance(b)
+}
+
+// advance takes x past its stop, while the other side waits further on.
+func (s *simulation) advance(x *side) (ended bool) {
+	switch {
+	case s.repay(x) || s.skipPlainly(x):
 		return false
-	case b.branches():
-		return s.unpairedBranch()
-	case b.stop == atCheck:
-		return s.unpairedCheck()
+	case x.stop == atCheck:
+		return s.checkAlone(x)
+	case x.branches() && (s.decide(x, false) || !s.converts && s.decide(x, true)):
+		return false
+	case x.branches():
+		return s.forkAlone(x)
 	}
 	return s.fail("one side goes on where the other does not")
 }

@@ -50,8 +50,8 @@ type merge struct {
 	facts   *fact // that hold on every way in
 	isLoop  bool  // later arrivals are expected
 	claims  []claim
-	active  int // the claims on it that are being shown
-	seeded  []bool
+	active  int   // the claims on it that are being shown
+	passed  *fact // the first of each path from it
 }
 
 // lesson is what earlier passes found of a merge's later arrivals.
@@ -73,11 +73,11 @@ const (
 
 // merges is a simulation's state for merges.
 type merges struct {
-	byPlace map[place]*merge
-	waiting []*merge // the next to explore is last
-	from    place    // the merge that the current path began at
-	count   term.Merge
-	lessons map[place]*lesson
+	byPlace  map[place]*merge
+	waiting  []*merge // the next to explore is last
+	from     place    // the merge that the current path began at
+	explored []*merge // by id, from one
+	lessons  map[place]*lesson
 	// taught says that an arrival of this pass did not fit, and hopeful that a merge got its first lesson.
 	taught, hopeful bool
 	guess           guess
@@ -86,7 +86,7 @@ type merges struct {
 }
 
 func (s *simulation) resetMerges() {
-	s.byPlace, s.waiting, s.from, s.count, s.taught, s.hopeful = map[place]*merge{}, s.waiting[:0], place{}, 0, false, false
+	s.byPlace, s.waiting, s.from, s.explored, s.taught, s.hopeful = map[place]*merge{}, s.waiting[:0], place{}, s.explored[:0], false, false
 	s.arena.Reset()
 }
 
@@ -174,7 +174,7 @@ func (s *simulation) unify(m *merge) {
 	b, a := &s.b, &s.a
 	for state := range firstGlobal + slot(len(s.globals)) {
 		x, y := b.env[b.state+state], a.env[a.state+state]
-		if x != y && (state < firstGlobal || s.globals[state-firstGlobal].compared) && state != exceptionState && s.equalStates(state, x, y) {
+		if x != y && (state < firstGlobal || s.globals[state-firstGlobal].compared) && state != exceptionState && s.equal(x, y, forState) {
 			a.set(a.state+state, x)
 		}
 	}
@@ -207,6 +207,17 @@ func (s *side) isKnownAt(m *merge, x slot) bool {
 	return s.liveness.home[x] == 0 || slices.ContainsFunc(m.variables, func(v variable) bool { return v.slot == x && v.side == s })
 }
 
+// whole returns the term at m of the slot that the i'th variable is, or is half of.
+func (m *merge) whole(t *term.Table, i int) term.ID {
+	switch m.variables[i].part {
+	case lowHalf:
+		return t.Concat(m.values[i+1], m.values[i])
+	case highHalf:
+		return t.Concat(m.values[i], m.values[i-1])
+	}
+	return m.values[i]
+}
+
 func (s *simulation) exploreMerges() {
 	for len(s.waiting) > 0 {
 		m := dense.Pop(&s.waiting)
@@ -214,25 +225,24 @@ func (s *simulation) exploreMerges() {
 		s.b.rollBack(0)
 		s.a.rollBack(0)
 		for i, v := range m.variables {
-			if v.part == whole {
-				v.side.set(v.slot, m.values[i])
-			} else if v.part == highHalf {
-				v.side.set(v.slot, s.Concat(m.values[i], m.values[i-1]))
+			if v.part != lowHalf {
+				v.side.set(v.slot, m.whole(s.Table, i))
 			}
 		}
 		s.from, s.b.cursor, s.a.cursor = m.place, cursor{pc: m.before}, cursor{pc: m.after}
 		if s.guided && s.partner[m.after].before == m.before {
 			s.b.left, s.a.left = m.before+1, m.after+1
 		}
-		s.facts = s.push(m.facts, term.None, m)
+		m.passed = s.push(m.facts, term.None, m)
+		s.facts = m.passed
 		s.explore()
 	}
 }
 
 // generalize finds terms for the variables of m. Those that get the same value on each way in share a phi.
 func (s *simulation) generalize(m *merge) {
-	s.count++
-	m.id, m.first, m.facts = s.count, s.Next(), m.arrivals[0].facts
+	s.explored = append(s.explored, m)
+	m.id, m.first, m.facts = term.Merge(len(s.explored)), s.Next(), m.arrivals[0].facts
 	for _, in := range m.arrivals[1:] {
 		m.facts = commonFacts(m.facts, in.facts)
 	}

@@ -66,7 +66,7 @@ type simulation struct {
 	globalSlots map[wasm.GlobalIdx]slot
 	survivors   dense.Stamps[slot] // the instructions after
 
-	facts  *fact
+	knowledge
 	forks  int
 	window window
 	meetings
@@ -95,7 +95,7 @@ func (s *simulation) spend(steps int) {
 // prove returns why the task is not proved, or nothing if it is. It must run under guarded.
 func (s *simulation) prove(t task) (reason string) {
 	if s.Table == nil {
-		s.Table = new(term.Table)
+		s.Table, s.Holds = new(term.Table), func(l term.Label) bool { return s.isOnPath(s.homes[l]) }
 	}
 	size := len(t.before.insts) + len(t.after.insts)
 	s.task, s.Steps, s.budget = t, 0, baseBudget+budgetPerInst*size
@@ -167,7 +167,8 @@ func (s *simulation) survey() {
 func (s *simulation) start() {
 	s.resetMerges()
 	s.resetClaims()
-	s.facts, s.failure, s.forks, s.window.open = nil, "", 0, false
+	s.forget()
+	s.failure, s.forks, s.window.open = "", 0, false
 	for x, p := range map[*side]*program{&s.b: s.before, &s.a: s.after} {
 		x.simulation, x.program, x.cursor, x.state = s, p, cursor{}, slot(len(p.widths))
 		x.env, x.trail, x.owed = dense.Cleared(x.env, int(x.state+firstGlobal)+len(s.globals)), x.trail[:0], x.owed[:0]

@@ -8,8 +8,12 @@ type multiple struct {
 	k uint64
 }
 
-// sameSum reports whether x and y are the same sum of multiples, or are equations whose sides differ by the same sum.
-func (t *Table) sameSum(x, y ID) bool {
+// SameSum reports whether goal equates two equal sums of multiples, or two equations whose sides differ by the same sum.
+func (t *Table) SameSum(goal ID) bool {
+	if t.terms[goal].op != eq {
+		return false
+	}
+	x, y := t.terms[goal].args[0], t.terms[goal].args[1]
 	p, q := t.terms[x], t.terms[y]
 	if p.op != eq || q.op != eq || t.Width(p.args[0]) != t.Width(q.args[0]) {
 		return t.cancels(x, y)
@@ -95,4 +99,26 @@ func (t *Table) Congruence(goal ID) (equations []ID, exact bool) {
 		}
 	}
 	return equations, x.op < add || len(equations) == 1 && (x.op == add || x.op == xor)
+}
+
+// Cases splits an equation between sums by the condition of a select in them. It returns None if they have none.
+func (t *Table) Cases(goal ID) (cond, then, otherwise ID) {
+	const depth = 4
+	e := t.terms[goal]
+	if e.op != eq {
+		return None, None, None
+	}
+	var assuming func(x ID, arm, depth int) ID
+	assuming = func(x ID, arm, depth int) ID {
+		switch n := t.terms[x].node; {
+		case n.op == choose && (cond == None || cond == n.args[0]):
+			cond = n.args[0]
+			return n.args[arm]
+		case depth > 0 && (n.op == add || n.op == mul):
+			return t.binary(n.op, assuming(n.args[0], arm, depth-1), assuming(n.args[1], arm, depth-1))
+		}
+		return x
+	}
+	then = t.Eq(assuming(e.args[0], 1, depth), assuming(e.args[1], 1, depth))
+	return cond, then, t.Eq(assuming(e.args[0], 2, depth), assuming(e.args[1], 2, depth))
 }

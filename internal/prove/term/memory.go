@@ -177,7 +177,9 @@ func (t *Table) Differences(x, y ID, bytewise bool) (conditions []ID, ok bool) {
 	return conditions, true
 }
 
-// SameShape reports whether the last writes in the memory states x and y are of one kind and size.
-func (t *Table) SameShape(x, y ID) bool {
-	return t.terms[x].op == t.terms[y].op && t.terms[x].imm == t.terms[y].imm
+// Memories returns the operands of goal, if it equates two states of memory of which one ends in a write.
+func (t *Table) Memories(goal ID) (x, y ID, ok bool) {
+	e := &t.terms[goal]
+	writes := func(x ID) bool { return t.terms[x].op >= store && t.terms[x].op <= fillBytes }
+	return e.args[0], e.args[1], e.op == eq && (writes(e.args[0]) || writes(e.args[1]))
 }

@@ -70,6 +70,10 @@ func (t *Table) binary(o op, x, y ID) ID {
 		return t.Const(n.width, 0)
 	case x == y && o == eq:
 		return True
+	case o == mul && !fixed && t.terms[y].most == 1:
+		return t.Select(t.NonZero(y), x, t.Const(w, 0))
+	case o == mul && !fixed && t.terms[x].most == 1:
+		return t.Select(t.NonZero(x), y, t.Const(w, 0))
 	case o == shrS && t.positive(x):
 		return t.binary(shrU, x, y)
 	case (o == divS || o == remS || o == ltS) && t.positive(x) && t.positive(y):
@@ -139,6 +143,10 @@ func (t *Table) comparison(o op, x, y ID) ID {
 		return t.withBits(eq, x, 0)
 	case o != ltS && a.op == zext:
 		return t.withBits(o, a.args[0], b.imm)
+	case o == eq && a.op == ctz && b.imm == 0:
+		return t.NonZero(t.withBits(and, a.args[0], 1))
+	case o == eq && a.op == clz && b.imm == 0:
+		return t.withBits(ltS, a.args[0], 0)
 	case o == eq && a.width == 1:
 		return t.withBits(xor, x, b.imm^1)
 	}

@@ -25,6 +25,7 @@ const (
 // Solver decides conditions, by SAT on the part of them that is likely to matter.
 type Solver struct {
 	*Table
+	estimator
 	// Steps counts the work done. It is the same whether or not an answer was remembered.
 	Steps int
 
@@ -48,9 +49,6 @@ type answer struct {
 
 // Valid reports whether goal holds for all values, going by the part in which its two operands differ.
 func (s *Solver) Valid(goal ID) bool {
-	if e := &s.terms[goal]; e.op == eq && s.sameSum(e.args[0], e.args[1]) {
-		return true
-	}
 	s.begin(goal, shallowCone, true)
 	return s.decide(goal)
 }
@@ -59,6 +57,7 @@ func (s *Solver) Valid(goal ID) bool {
 func (s *Solver) Implies(facts iter.Seq[ID], goal ID) bool {
 	s.begin(goal, deepCone, false)
 	s.addLemmas()
+	s.addIntervals()
 	limit := len(s.assumed) + maxFacts
 	for round, before := 0, -1; round < 2 && len(s.assumed) > before; round++ {
 		atoms, bounds := s.atoms, 0
@@ -163,6 +162,27 @@ func (s *Solver) connect(x ID, budget *int) (found bool) {
 	return found
 }
 
+// addIntervals states what is known of the terms at which the question is cut off.
+func (s *Solver) addIntervals() {
+	s.Evident(True)
+	for _, x := range s.members {
+		if s.opened.Has(x) {
+			continue
+		}
+		value, plain := s.estimate(x), s.byForm(x)
+		state := func(cond ID) {
+			s.assumed = append(s.assumed, cond)
+			s.expand(cond, 2, false)
+		}
+		if value.low != value.ones || value.high() != value.maybe && value.high() != plain.high() {
+			state(s.Between(x, value.low, value.high()))
+		}
+		if value.ones != plain.ones || value.maybe != plain.maybe {
+			state(s.Masked(x, value.ones|^value.maybe, value.ones))
+		}
+	}
+}
+
 // addLemmas states what is known of the terms that have no circuit.
 func (s *Solver) addLemmas() {
 	lemma := func(x ID) {
@@ -237,8 +257,9 @@ func (t *Table) relation(x, y ID) ID {
 		aBase, aOffset := t.Offset(a.args[1])
 		bBase, bOffset := t.Offset(b.args[1])
 		into, bytes, outer := aOffset-bOffset, access(a.imm).bytes(), access(b.imm).bytes()
-		if aBase == bBase && outer < vectorBytes && into < outer && into+bytes <= outer {
-			return t.Eq(x, t.bytesOf(y, into, bytes))
+		if aBase == bBase && outer < vectorBytes && bytes < outer && into <= outer-bytes {
+			// Trunc would make the narrower load of it, and the lemma would say nothing.
+			return t.Eq(x, t.intern(node{op: trunc, width: a.width, args: [3]ID{t.withBits(shrU, y, 8*into)}}))
 		}
 	}
 	if x > y || a.width != b.width || a.op == load && a.args[0] != b.args[0] || a.op == apply && a.function().Op == wasm.MemorySize {
