@@ -67,7 +67,7 @@ func (s *simulation) paired() bool {
 	switch {
 	case b.stop != a.stop:
 		return false
-	case b.stop == atEvent || b.stop == atExit || b.cond == a.cond || b.stop == atBranch && b.cond == s.Not(a.cond) && b.cond > term.True:
+	case b.stop == atEvent || b.stop == atExit || b.cond == a.cond || b.stop == atBranch && b.cond == s.Not(a.cond) && (b.cond > term.True || s.becomes == nil):
 		return true
 	}
 	return s.becomes != nil && (b.in.id == a.in.id && b.in.Pos == a.in.Pos || b.in.Pos == a.in.Pos && b.in.Pos != 0 && b.stop == atCheck)

@@ -153,9 +153,7 @@ func (s *simulation) meet() (ended bool) {
 	b, a := &s.b, &s.a
 	partner, visits := s.partner[a.pc], s.visits[b.firstVisit:b.lastVisit]
 	if i := slices.IndexFunc(visits, func(v visit) bool { return v.pc == partner.before }); i >= 0 {
-		for j := len(b.trail) - 1; j >= visits[i].trail; j-- {
-			b.put(b.trail[j].slot, b.trail[j].old)
-		}
+		b.rewind(visits[i].trail)
 		b.cursor = visits[i].cursor
 		return s.merge()
 	}

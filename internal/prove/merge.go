@@ -109,8 +109,11 @@ func (s *simulation) merge() (ended bool) {
 		s.spend(len(s.waiting) / 16)
 	}
 	s.spend(instSteps * len(m.variables))
-	b.rewindState()
-	a.rewindState()
+	for _, x := range s.sides() {
+		if x.joined {
+			x.rewind(x.joinTrail)
+		}
+	}
 	s.unify(m)
 	values := s.arena.Make(len(m.variables))
 	for _, v := range m.variables {
@@ -135,12 +138,10 @@ func (s *side) resumesAt() pc {
 	return s.pc
 }
 
-// rewindState gives the state the terms that it had at the last join. Slots that are live there still have theirs.
-func (s *side) rewindState() {
-	for i := len(s.trail) - 1; s.joined && i >= s.joinTrail; i-- {
-		if u := s.trail[i]; u.slot >= s.state {
-			s.set(u.slot, u.old)
-		}
+// rewind gives each slot the term that it had when the trail was of the given length. A fork can still take that back.
+func (s *side) rewind(length int) {
+	for _, u := range slices.Backward(s.trail[length:]) {
+		s.put(u.slot, u.old)
 	}
 }
 

@@ -35,7 +35,7 @@ const maxSpins = 64
 // cursor is where a side is, and how it got there from the last merge.
 type cursor struct {
 	pc pc
-	// join is the last block with several ways in that it has entered, and joinTrail the length of the trail there.
+	// join is the first loop header that it has entered, or else the last block with several ways in, and joinTrail the length of the trail there.
 	join            pc
 	joinTrail       int
 	joined          bool
@@ -119,7 +119,7 @@ func (s *side) take(id edgeID) {
 	for i, x := range s.list(to.params) {
 		s.set(x, s.passed[i])
 	}
-	if s.pc, s.left, s.moved, s.wentBack = to.start, 0, true, s.wentBack || e.to <= e.from; to.preds > 1 {
+	if s.pc, s.left, s.moved, s.wentBack = to.start, 0, true, s.wentBack || e.to <= e.from; to.preds > 1 && !(s.joined && s.startsLoop(s.join)) {
 		s.join, s.joinTrail, s.joined = to.start, len(s.trail), true
 	}
 	if to.isLoop {
