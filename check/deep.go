@@ -28,7 +28,7 @@ func (s *session) changed(f wasm.FuncIdx) bool {
 // comparable reports whether a function of the second module can be called beside its original.
 func (s *session) comparable(f wasm.FuncIdx) bool {
 	origin := &s.b.Funcs[f].Origin
-	if s.b.Funcs[f].Import != nil || !origin.Known || int(origin.Index) >= len(s.a.Funcs) {
+	if s.b.Funcs[f].Import != nil || !origin.Known || origin.Specialized || int(origin.Index) >= len(s.a.Funcs) {
 		return false
 	}
 	before, after := s.a.FuncType(origin.Index), s.b.FuncType(f)

@@ -3,9 +3,12 @@ package ir
 import "wopt/wasm"
 
 // Effects returns what v may do where it stands. It is the op table's answer,
-// narrowed by v's operands, by its guard and by the callee's summary.
+// narrowed by v's operands and guard, the callee's summary, and the module's untaken traps.
 func (f *Func) Effects(v Value) wasm.Effects {
 	effects := f.unguardedEffects(v)
+	if untaken := f.module.Untaken; effects&untaken != 0 {
+		effects = effects&^untaken | wasm.AssumedSafe // even if guarded: the op behind the guard may go
+	}
 	if f.values[v].guarded {
 		effects &^= wasm.AnyTrap
 	}
@@ -15,7 +18,7 @@ func (f *Func) Effects(v Value) wasm.Effects {
 // Speculatable reports whether v may also run on paths where it did not: it can
 // do no harm there, though it may read state.
 func (f *Func) Speculatable(v Value) bool {
-	return f.unguardedEffects(v)&(wasm.Observable|wasm.Allocates) == 0
+	return f.unguardedEffects(v)&(wasm.Observable|wasm.Allocates|wasm.AssumedSafe) == 0
 }
 
 func (f *Func) unguardedEffects(v Value) wasm.Effects {
@@ -32,6 +35,10 @@ func (f *Func) unguardedEffects(v Value) wasm.Effects {
 	case wasm.GlobalGet:
 		if !f.module.Globals[x.Global()].Mutable {
 			return 0
+		}
+	case wasm.StructGet, wasm.StructGetS, wasm.StructGetU, wasm.ArrayGet, wasm.ArrayGetS, wasm.ArrayGetU:
+		if !f.module.Types[x.Type()].Fields[x.B].Mutable {
+			return info.Effects &^ wasm.ReadsHeap
 		}
 	case wasm.MemorySize, wasm.MemoryGrow:
 		if f.module.Memories[x.Memory()].Limits.Shared {

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"slices"
+
 	"wopt/wasm"
 )
 
@@ -14,6 +15,8 @@ type Module struct {
 	// Legacy says that exceptions are lowered to try and catch, not try_table.
 	// The operand of a throw_ref must then come straight from its catch.
 	Legacy bool
+	// Untaken holds the kinds of trap that the user promised no run takes.
+	Untaken wasm.Effects
 
 	bodies  []Body
 	usage   []Usage
@@ -36,7 +39,7 @@ func NewModule(m *wasm.Module, features wasm.Features) *Module {
 // Snapshot returns a copy of m that later changes to m leave as it is.
 func (m *Module) Snapshot() *Module {
 	c := NewModule(m.Clone(), m.Features)
-	c.Legacy, c.bodies, c.usage = m.Legacy, slices.Clone(m.bodies), slices.Clone(m.usage)
+	c.Legacy, c.Untaken, c.bodies, c.usage = m.Legacy, m.Untaken, slices.Clone(m.bodies), slices.Clone(m.usage)
 	return c
 }
 

@@ -34,6 +34,14 @@ func (f *Func) Instr(v Value) wasm.Instr { return f.values[v].Instr }
 // Type returns v's type, or zero if v has no result or several.
 func (f *Func) Type(v Value) wasm.ValType { return f.values[v].typ }
 
+// SetType changes the type of v, which has one. The caller keeps v's uses valid.
+func (f *Func) SetType(v Value, t wasm.ValType) {
+	if f.values[v].typ != t {
+		f.values[v].typ = t
+		f.edits++
+	}
+}
+
 // BlockOf returns the block that defines v, or NoBlock for a constant.
 func (f *Func) BlockOf(v Value) Block { return f.values[f.Producer(v)].block }
 

@@ -27,6 +27,8 @@ type Pass struct {
 	// BottomUp makes this Func pass, and the Func passes next to it, finish with
 	// each function before they start on its callers, recursion aside.
 	BottomUp bool
+	// Whole says that this Module pass needs every function in SSA form, even those that have not changed since it last ran.
+	Whole bool
 	// Deprecated: Tidies has no effect. The driver finds for itself which functions need another visit.
 	Tidies bool
 	// Then lists Func passes that follow this Func pass on the functions that it changed.

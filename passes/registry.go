@@ -30,7 +30,9 @@ import (
 	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/internal/sink"
 	"wopt/passes/internal/tailmerge"
+	"wopt/passes/internal/typesection"
 	"wopt/passes/internal/unroll"
+	"wopt/passes/internal/wholeprogram"
 	"wopt/passes/pass"
 )
 
@@ -66,6 +68,17 @@ var (
 var (
 	signaturesPass = listed(Pass{Name: "signatures", Summary: "dead argument elimination: remove constant and unused parameters, and unused results", Module: deadargs.Run})
 	_              = listed(Pass{Name: "count-calls", Summary: "nothing: the call graph is always up to date", Module: func(*pass.Context, *ir.Module) error { return nil }})
+)
+
+// The passes for GC programs.
+var (
+	flowPass = listed(Pass{
+		Name: "flow", Summary: "whole-program analysis of what each value, field and call can hold, then the least types that fit", Module: wholeprogram.Run, Whole: true,
+	})
+	splitPass      = listed(Pass{Name: "split-objects", Summary: "give each constant object a global of its own", Code: globalopt.SplitObjects})
+	nestPass       = listed(Pass{Name: "nest-objects", Summary: "move a constant object into the only other one that names it", Code: globalopt.NestObjects})
+	mergeTypesPass = listed(Pass{Name: "merge-types", Summary: "in a closed world, make one of the equal types that no cast tells apart", Code: typesection.Merge})
+	typesPass      = listed(Pass{Name: "types", Summary: "in a closed world, merge types, and group and order them for size", Code: typesection.Arrange})
 )
 
 // The passes over one function.

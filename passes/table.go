@@ -19,6 +19,7 @@ func forSize(p cost.Policy) bool         { return p.Size }
 func notForSize(p cost.Policy) bool      { return !p.Size }
 func smallest(p cost.Policy) bool        { return p.Smallest }
 func compressed(p cost.Policy) bool      { return p.Compressed }
+func objects(p cost.Policy) bool         { return p.Objects }
 func notCompressed(p cost.Policy) bool   { return !p.Compressed }
 
 // phases is the pipeline of every level, for every module. A pass named in
@@ -26,6 +27,9 @@ func notCompressed(p cost.Policy) bool   { return !p.Compressed }
 var phases = []phase{
 	{"remove dead code", always, []Pass{sweepPass, globalsPass, dedupPass, sweepPass}},
 
+	{"name constant objects", objects, []Pass{splitPass}},
+	shrinkProgram, shrinkProgram,
+	{"analyze the program", objects, []Pass{cleanupPass, flowPass}},
 	// The driver lifts to SSA here.
 	{"recover control flow", always, []Pass{cleanupPass, dispatchPass.then(cleanupPass)}},
 	{"simplify early", notForSize, []Pass{forwardPass, simplifyPass, directPass}},
@@ -46,6 +50,7 @@ var phases = []phase{
 	{"prepare for stack code", always, []Pass{rereadPass, recomputePass, shortenPass}},
 
 	// The driver lowers to stack code here.
+	{"merge types", objects, []Pass{sweepPass, globalsPass, nestPass, sweepPass, mergeTypesPass}},
 	{"fold identical code", always, []Pass{dedupPass}},
 	{"arrange for the compressor", compressed, []Pass{sweepPass, orderPass, localsPass}},
 	{"pack segments", always, []Pass{packPass, sweepPass}},
@@ -62,7 +67,15 @@ var phases = []phase{
 	{"outline again", cost.Policy.Outlines, []Pass{dedupPass, sweepPass, outlinePass}},
 	{"pool constants", cost.Policy.Outlines, []Pass{poolPass}},
 	{"renumber", notCompressed, []Pass{numberPass}},
+	{"lay out types", objects, []Pass{sweepPass, typesPass}},
 }
+
+// shrinkProgram is one round for a GC program. Inlining shows the analysis more, and that makes more calls direct.
+var shrinkProgram = phase{"shrink the program", objects, []Pass{
+	cleanupPass, flowPass, cleanupPass, forwardPass, simplifyPass, directPass, signaturesPass, resultsPass,
+	inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), cleanupPass,
+	sweepPass, globalsPass, dedupPass, sweepPass,
+}}
 
 // constraint says that, in a pipeline with both passes, a run of first must come before the last run of then.
 type constraint struct {
@@ -104,7 +117,7 @@ func Pipeline(s pass.Settings) []Pass {
 	for _, ph := range phases {
 		for _, p := range ph.passes {
 			switch {
-			case s.Level == pass.O0:
+			case s.Level == pass.O0, !s.Objects && ph.isForObjects():
 			case s.Profile != nil && p.Func != nil: // each function has a level of its own
 				steps = append(steps, p.onlyIf(ph.wanted))
 			case ph.wanted(cost.For(&s)):
@@ -113,4 +126,9 @@ func Pipeline(s pass.Settings) []Pass {
 		}
 	}
 	return steps
+}
+
+// isForObjects reports whether only GC programs want the phase.
+func (ph phase) isForObjects() bool {
+	return !ph.wanted(cost.Policy{}) && ph.wanted(cost.Policy{Objects: true})
 }

@@ -35,6 +35,10 @@ const (
 	TrapFailedCast
 	TrapArrayBounds
 	TrapUnaligned
+
+	// AssumedSafe stands for the traps of an op that the user promised never
+	// traps. It may go if it is unused, but not move ahead of what may stop the run.
+	AssumedSafe
 )
 
 // Unions of effects.
@@ -60,6 +64,9 @@ func (e Effects) allows(other Effects) bool {
 		return false
 	}
 	if e&Synchronizes != 0 && other&(AnyRead|Observable) != 0 {
+		return false
+	}
+	if e&AssumedSafe != 0 && other&(Throws|MayNotReturn|AnyTrap|WritesMemorySize) != 0 {
 		return false
 	}
 	if e&(Throws|MayNotReturn) != 0 {

@@ -13,6 +13,8 @@ type FuncOrigin struct {
 	Results  []uint32
 	// Assumed lists the arguments that every caller was seen to pass.
 	Assumed []AssumedArg
+	// Specialized says that it counts on what the rest of the module passes and stores, so it cannot be called alone.
+	Specialized bool
 }
 
 // AssumedArg says that an original parameter always holds a constant.

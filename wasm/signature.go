@@ -176,6 +176,19 @@ func (m *Module) BlockSignature(b BlockType) (params, results []ValType) {
 	}
 }
 
+// BottomHeap returns the heap type at the bottom of h's hierarchy, which has no object.
+func (m *Module) BottomHeap(h HeapType) HeapType {
+	switch m.TopHeap(h) {
+	case HeapFunc:
+		return HeapNoFunc
+	case HeapExtern:
+		return HeapNoExtern
+	case HeapExn:
+		return HeapNoExn
+	}
+	return HeapNone
+}
+
 // TopHeap returns the heap type at the top of h's hierarchy.
 func (m *Module) TopHeap(h HeapType) HeapType {
 	if t, ok := h.Defined(); ok && m.Types[t].Kind == FuncKind {

@@ -77,6 +77,9 @@ func (t ValType) Defaultable() bool { return t&0xff != nonNullRef }
 // Heap returns the heap type of the reference type t.
 func (t ValType) Heap() HeapType { return HeapType(t >> 8) }
 
+// WithNull returns the reference type t, made to admit null or not to.
+func (t ValType) WithNull(nullable bool) ValType { return RefTo(t.Heap(), nullable) }
+
 // Unpacked returns the type that a field of type t has on the stack.
 func (t ValType) Unpacked() ValType {
 	if t == I8 || t == I16 {

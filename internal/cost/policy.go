@@ -21,6 +21,8 @@ type Policy struct {
 	Interprocedural bool
 	// Speed spends bytes to save time. Size puts bytes first, and Smallest does so even in loops.
 	Speed, Size, Smallest bool
+	// Objects analyzes a GC program as a whole.
+	Objects bool
 	// Compressed counts bytes after compression, where repeated code is nearly free.
 	Compressed bool
 
@@ -52,6 +54,7 @@ func For(s *pass.Settings) Policy {
 	if s.Level == pass.O4 {
 		p = policies[pass.O3]
 	}
+	p.Objects = s.Objects && p.Interprocedural
 	if p.Compressed = s.Compressed; p.Compressed {
 		p.MaxSoleCallee = 100 // a larger one compresses better whole, beside functions like it
 	}

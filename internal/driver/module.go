@@ -164,6 +164,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
+		Objects:       used.Has(wasm.FeatureGC),
 		Assume:        r.Assume,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Limits:        p.told(),

@@ -155,8 +155,8 @@ func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 	before, hasPlugin := len(p.ran), slices.ContainsFunc(steps, p.isPlugin)
 	p.ran = appendNames(p.ran, steps...)
 	p.trip = trip{ssa: ir.NewModule(p.m, p.c.Features), last: last, required: hasPlugin || p.toExnref || p.instruments}
-	p.repeats = len(p.ran) == before && len(p.Passes) == 0 && !p.required
-	p.ssa.Legacy = p.ssa.Legacy && !p.toExnref
+	p.repeats = len(p.ran) == before && len(p.Passes) == 0 && !p.required && !slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Whole })
+	p.ssa.Legacy, p.ssa.Untaken = p.ssa.Legacy && !p.toExnref, p.Assume.Untaken()
 	for i := range p.m.Funcs {
 		p.types = append(p.types, p.m.Funcs[i].Type)
 	}

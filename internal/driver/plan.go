@@ -48,7 +48,7 @@ func (o *Options) Find(name string) (passes.Pass, bool) {
 
 // PassNames lists the passes that o runs, in the order of their first runs.
 func (o *Options) PassNames() []string {
-	settings := pass.Settings{Level: o.Level, Compressed: o.Compressed, Assume: o.Assume, Features: wasm.AllFeatures}
+	settings := pass.Settings{Level: o.Level, Compressed: o.Compressed, Assume: o.Assume, Objects: true, Features: wasm.AllFeatures}
 	if o.Profile != nil && o.Level != pass.O0 && o.Level != pass.O1 {
 		_, settings.Level = cost.Guided(o.Level)
 		settings.Profile = new(profile.Counts)

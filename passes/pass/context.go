@@ -19,6 +19,8 @@ type Settings struct {
 	Level Level
 	// Compressed aims a size level at bytes after brotli or gzip.
 	Compressed bool
+	// Objects says that the input uses GC.
+	Objects bool
 	// Assume holds what the user has promised about the input's runs.
 	Assume Assumptions
 	// MaxSize is the number of bytes, names aside, up to which the module may grow in order to compress better.

@@ -72,6 +72,7 @@ func Each(t *testing.T, glob string, result func(*testing.T, *pass.Context, *ir.
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
 			m := load(t, section(archive, "module"), section(archive, "before"))
+			m.Untaken = assumptions(string(archive.Comment)).Untaken()
 			before := verified(t, m)
 			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumptions(string(archive.Comment))}
 			compare(t, path, archive, before, result(t, pass.NewContext(t.Context(), settings, 1), m))

@@ -29,7 +29,7 @@ func (n *numbering) reset(values int) {
 }
 
 // repeatable are the effects that cannot occur if the same instruction has already finished on the same operands.
-const repeatable = wasm.AnyTrap | wasm.MayNotReturn
+const repeatable = wasm.AnyTrap | wasm.AssumedSafe | wasm.MayNotReturn
 
 // numbered returns an earlier instruction that yields the same as v, or v.
 func (s *walker) numbered(v ir.Value) ir.Value {
