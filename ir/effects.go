@@ -10,6 +10,9 @@ func (f *Func) Effects(v Value) wasm.Effects {
 		effects = effects&^untaken | wasm.AssumedSafe // even if guarded: the op behind the guard may go
 	}
 	if f.values[v].guarded {
+		if effects&(wasm.TrapNullReference|wasm.TrapFailedCast) != 0 {
+			effects |= wasm.AssumedSafe // it reads no state, so nothing else keeps it behind the check that guards it
+		}
 		effects &^= wasm.AnyTrap
 	}
 	return effects

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"wopt/wasm"
 )
@@ -23,6 +24,7 @@ type Module struct {
 	tables  fixedTables
 	unknown Summary
 	code    wasm.Code
+	types   atomic.Pointer[subtyping]
 }
 
 // NewModule returns m with no body lifted yet.
@@ -46,6 +48,21 @@ func (m *Module) Snapshot() *Module {
 // TypedRefs reports whether the output may name references other than funcref, externref and exnref.
 func (m *Module) TypedRefs() bool {
 	return m.Features&(wasm.FeatureFunctionReferences|wasm.FeatureGC) != 0
+}
+
+type subtyping struct {
+	*wasm.Subtyping
+	count int
+}
+
+// Subtyping returns the relation between the module's types, as they are now.
+func (m *Module) Subtyping() *wasm.Subtyping {
+	s := m.types.Load()
+	if s == nil || s.count != len(m.Types) {
+		s = &subtyping{wasm.NewSubtyping(m.Module), len(m.Types)}
+		m.types.Store(s)
+	}
+	return s.Subtyping
 }
 
 // CaughtType returns the type of the exception that a catch yields.

@@ -4,6 +4,7 @@ import (
 	"wopt/ir"
 	"wopt/passes/internal/bounds"
 	"wopt/passes/internal/callresults"
+	"wopt/passes/internal/casts"
 	"wopt/passes/internal/compress"
 	"wopt/passes/internal/constpool"
 	"wopt/passes/internal/deadargs"
@@ -11,6 +12,7 @@ import (
 	"wopt/passes/internal/devirt"
 	"wopt/passes/internal/divide"
 	"wopt/passes/internal/downlevel"
+	"wopt/passes/internal/escape"
 	"wopt/passes/internal/globaldce"
 	"wopt/passes/internal/globalopt"
 	"wopt/passes/internal/ifconvert"
@@ -32,6 +34,7 @@ import (
 	"wopt/passes/internal/tailmerge"
 	"wopt/passes/internal/typesection"
 	"wopt/passes/internal/unroll"
+	"wopt/passes/internal/untaken"
 	"wopt/passes/internal/wholeprogram"
 	"wopt/passes/pass"
 )
@@ -75,6 +78,8 @@ var (
 	flowPass = listed(Pass{
 		Name: "flow", Summary: "whole-program analysis of what each value, field and call can hold, then the least types that fit", Module: wholeprogram.Run, Whole: true,
 	})
+	escapePass     = listed(Pass{Name: "escape", Summary: "scalar replacement: hold an object's fields in variables until it escapes", Func: escape.Run})
+	castsPass      = listed(Pass{Name: "casts", Summary: "remove the casts and null checks that neither a trap nor validation needs", Func: casts.Run})
 	splitPass      = listed(Pass{Name: "split-objects", Summary: "give each constant object a global of its own", Code: globalopt.SplitObjects})
 	nestPass       = listed(Pass{Name: "nest-objects", Summary: "move a constant object into the only other one that names it", Code: globalopt.NestObjects})
 	mergeTypesPass = listed(Pass{Name: "merge-types", Summary: "in a closed world, make one of the equal types that no cast tells apart", Code: typesection.Merge})
@@ -88,6 +93,7 @@ var (
 	rereadPass    = listed(Pass{Name: "reread", Summary: "rematerialization of globals: read one again where that saves a local", Func: loadelim.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "rematerialization: repeat a cheap value where keeping it would cost more", Func: remat.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "CFG and phi simplification, and dead code elimination", Func: simplifycfg.Run})
+	untakenPass   = listed(Pass{Name: "untaken", Summary: "if traps never happen, remove the branches that lead to one", Func: untaken.Run})
 	directPass    = listed(Pass{Name: "direct", Summary: "devirtualization: call the function in a constant slot of a fixed table directly", Func: devirt.Run})
 )
 

@@ -19,6 +19,7 @@ func forSize(p cost.Policy) bool         { return p.Size }
 func notForSize(p cost.Policy) bool      { return !p.Size }
 func smallest(p cost.Policy) bool        { return p.Smallest }
 func compressed(p cost.Policy) bool      { return p.Compressed }
+func noTraps(p cost.Policy) bool         { return p.NoTraps }
 func objects(p cost.Policy) bool         { return p.Objects }
 func notCompressed(p cost.Policy) bool   { return !p.Compressed }
 
@@ -37,6 +38,8 @@ var phases = []phase{
 	{"inline", interprocedural, []Pass{
 		signaturesPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass,
 	}},
+	{"count on no trap", noTraps, []Pass{untakenPass.then(cleanupPass)}},
+	{"replace objects", objects, []Pass{escapePass.then(cleanupPass, simplifyPass)}},
 	{"thread jumps", interprocedural, []Pass{
 		dispatchPass.then(cleanupPass, forwardPass), twinsPass.then(cleanupPass),
 		threadPass.then(cleanupPass, threadPass.then(cleanupPass)), machinesPass.then(cleanupPass), signaturesPass,
@@ -47,6 +50,7 @@ var phases = []phase{
 	{"merge tails", interprocedural, []Pass{tailsPass.then(cleanupPass), returnsPass.then(cleanupPass)}},
 	{"merge more tails", forSize, []Pass{tailsPass.then(cleanupPass)}},
 	{"sink", smallest, []Pass{sinkPass}},
+	{"drop casts", objects, []Pass{castsPass}},
 	{"prepare for stack code", always, []Pass{rereadPass, recomputePass, shortenPass}},
 
 	// The driver lowers to stack code here.
@@ -73,7 +77,7 @@ var phases = []phase{
 // shrinkProgram is one round for a GC program. Inlining shows the analysis more, and that makes more calls direct.
 var shrinkProgram = phase{"shrink the program", objects, []Pass{
 	cleanupPass, flowPass, cleanupPass, forwardPass, simplifyPass, directPass, signaturesPass, resultsPass,
-	inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), cleanupPass,
+	inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), untakenPass, escapePass.then(cleanupPass, simplifyPass), cleanupPass,
 	sweepPass, globalsPass, dedupPass, sweepPass,
 }}
 

@@ -36,8 +36,8 @@ const (
 	TrapArrayBounds
 	TrapUnaligned
 
-	// AssumedSafe stands for the traps of an op that the user promised never
-	// traps. It may go if it is unused, but not move ahead of what may stop the run.
+	// AssumedSafe stands for the traps of an op that does not trap where it
+	// is. It may go if it is unused, but not move ahead of what may stop the run.
 	AssumedSafe
 )
 

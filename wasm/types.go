@@ -88,6 +88,17 @@ func (t ValType) Unpacked() ValType {
 	return t
 }
 
+// PackedBits returns the width of the packed type t, or zero for any other.
+func (t ValType) PackedBits() uint8 {
+	switch t {
+	case I8:
+		return 8
+	case I16:
+		return 16
+	}
+	return 0
+}
+
 // TypeKind tells function, struct and array types apart.
 type TypeKind uint8
 

@@ -23,6 +23,8 @@ type Policy struct {
 	Speed, Size, Smallest bool
 	// Objects analyzes a GC program as a whole.
 	Objects bool
+	// NoTraps counts on the promise that no run reaches a trap.
+	NoTraps bool
 	// Compressed counts bytes after compression, where repeated code is nearly free.
 	Compressed bool
 
@@ -54,7 +56,7 @@ func For(s *pass.Settings) Policy {
 	if s.Level == pass.O4 {
 		p = policies[pass.O3]
 	}
-	p.Objects = s.Objects && p.Interprocedural
+	p.Objects, p.NoTraps = s.Objects && p.Interprocedural, s.Assume.Has(pass.TrapsNeverHappen)
 	if p.Compressed = s.Compressed; p.Compressed {
 		p.MaxSoleCallee = 100 // a larger one compresses better whole, beside functions like it
 	}

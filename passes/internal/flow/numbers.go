@@ -74,10 +74,7 @@ func (a *analysis) updateArithmetic(in *instruction) {
 
 // unpacked returns what a read of a packed field yields, given what was stored there.
 func (a *analysis) unpacked(stored set, t wasm.ValType, signed bool) set {
-	width := uint8(8)
-	if t == wasm.I16 {
-		width = 16
-	}
+	width := t.PackedBits()
 	var results []atom
 	for _, x := range a.lists[stored] {
 		if x == a.anyNumber {

@@ -1,6 +1,7 @@
 package loadelim
 
 import (
+	"math"
 	"slices"
 
 	"wopt/internal/dense"
@@ -8,10 +9,10 @@ import (
 	"wopt/wasm"
 )
 
-// place is a global, or some bytes of a memory.
+// place is a global, a field, or some bytes of a memory.
 type place struct {
-	base  ir.Value // of the address; NoValue if that is constant
-	at    uint32   // the address less base, modulo 2^32; or the global
+	base  ir.Value // the object, or that of the address; NoValue if the address is constant
+	at    uint32   // the address less base, modulo 2^32; or the global, or the field
 	width uint8    // zero for a global
 	index wasm.MemoryIdx
 }
@@ -53,6 +54,7 @@ type tracker struct {
 
 type writes struct {
 	memory  bool
+	fields  uint64 // a bit for each index, modulo 64
 	globals ir.GlobalSet
 }
 
@@ -75,15 +77,20 @@ func (t *tracker) reset(f *ir.Func, merges bool) {
 }
 
 func (w *writes) add(more writes) {
-	w.memory, w.globals = w.memory || more.memory, w.globals|more.globals
+	w.memory, w.fields, w.globals = w.memory || more.memory, w.fields|more.fields, w.globals|more.globals
 }
 
 func (t *tracker) writtenBy(v ir.Value) (w writes) {
-	const changes = wasm.WritesMemory | wasm.WritesGlobal | wasm.Synchronizes | wasm.ReadsMemorySize
+	const changes = wasm.WritesMemory | wasm.WritesHeap | wasm.WritesGlobal | wasm.Synchronizes | wasm.ReadsMemorySize
 	if op := t.f.Op(v); op >= wasm.NumOps || op.Info().Effects&changes == 0 {
 		return w
 	}
 	w.memory = t.f.Effects(v)&(wasm.WritesMemory|wasm.Synchronizes) != 0
+	if in := t.f.Instr(v); in.Op == wasm.StructSet {
+		w.fields = 1 << (in.B % 64)
+	} else if ir.IsCall(in.Op) && t.f.Effects(v)&wasm.WritesHeap != 0 {
+		w.fields = math.MaxUint64
+	}
 	_, w.globals = t.f.Globals(v)
 	return w
 }
@@ -95,6 +102,9 @@ func (t *tracker) forget(w writes) {
 	t.facts = slices.DeleteFunc(t.facts, func(x fact) bool {
 		if x.isGlobal() {
 			return t.f.Module().GlobalSet(wasm.GlobalIdx(x.at))&w.globals != 0
+		}
+		if x.isField() {
+			return w.fields>>(x.at%64)&1 != 0
 		}
 		return w.memory
 	})

@@ -1,5 +1,5 @@
 // Package loadelim is redundant load elimination, store-to-load forwarding and
-// dead store elimination, for memory and for globals.
+// dead store elimination, for memory, globals and the mutable fields of structs.
 //
 //	store p, x; y = load p   =>   store p, x; y = x
 //
@@ -59,6 +59,12 @@ func (w *forwarder) inst(v ir.Value) bool {
 		return w.get(v)
 	case wasm.GlobalSet:
 		return w.set(v)
+	case wasm.StructSet:
+		return w.setField(v)
+	case wasm.StructGet, wasm.StructGetS, wasm.StructGetU:
+		if f.Effects(v)&wasm.ReadsHeap != 0 {
+			return w.getField(v)
+		}
 	}
 	if shape := shapes[op]; shape.loads || shape.stores {
 		if x, ok := access(f, v); ok && shape.loads {
@@ -67,7 +73,7 @@ func (w *forwarder) inst(v ir.Value) bool {
 			return w.store(v, x)
 		}
 	}
-	if f.Effects(v) != 0 {
+	if f.Effects(v)&^wasm.AssumedSafe != 0 {
 		w.unseen = w.unseen[:0]
 	}
 	w.forget(w.writtenBy(v))
@@ -139,7 +145,7 @@ func (w *forwarder) store(v ir.Value, x fact) bool {
 		w.unseen = w.unseen[:0] // a trap would show them
 	}
 	w.overwrite(x, v)
-	w.facts = slices.DeleteFunc(w.facts, func(old fact) bool { return !old.isGlobal() && !old.apart(x.place) })
+	w.facts = slices.DeleteFunc(w.facts, func(old fact) bool { return !old.isGlobal() && !old.isField() && !old.apart(x.place) })
 	w.learn(x)
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
+	"wopt/wasm"
 )
 
 type recomputer struct {
@@ -32,7 +33,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 	found := false
 	for _, b := range f.Blocks() {
 		for _, v := range f.Insts(b) {
-			if r.values[v].uses > 1 && r.worthRepeating(v) {
+			if r.values[v].uses > 1 && r.worthRepeating(v) || r.worthRereading(v) {
 				r.values[v].repeated, found = true, true
 				w.Count("recompute/value")
 			}
@@ -44,7 +45,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 	for _, b := range f.Blocks() {
 		r.insts = r.insts[:0]
 		for _, v := range f.Insts(b) {
-			if !r.values[v].repeated {
+			if u := r.values[v]; !u.repeated || u.onEdge {
 				r.operands(v)
 				r.insts = append(r.insts, v)
 			}
@@ -98,6 +99,15 @@ func (r *recomputer) worthRepeating(v ir.Value) bool {
 		shared += bytecost.LocalAccess
 	}
 	return size*u.uses <= shared
+}
+
+// worthRereading looks at reads of a constant object, whose local would need a declaration of its own.
+func (r *recomputer) worthRereading(v ir.Value) bool {
+	f, u := r.f, r.values[v]
+	if f.Op(v) != wasm.GlobalGet || !f.Type(v).IsRef() || f.Effects(v) != 0 || u.uses == 0 {
+		return false
+	}
+	return (f.Instr(v).Size()-bytecost.LocalAccess)*(u.uses-1) <= 2*bytecost.LocalAccess+bytecost.LocalAccess
 }
 
 func (r *recomputer) operands(user ir.Value) {

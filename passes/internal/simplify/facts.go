@@ -23,8 +23,9 @@ type scopes struct {
 
 // scoped is the part of a value's note that the log restores.
 type scoped struct {
-	relations uint32 // the latest one in which it has the higher id
-	inBounds  uint32 // as an address in the first memory: how many bytes from it on exist
+	relations uint32   // the latest one in which it has the higher id
+	inBounds  uint32   // as an address in the first memory: how many bytes from it on exist
+	checked   ir.Value // as a reference: the narrowest cast or test that it has passed
 }
 
 type change struct {
@@ -164,6 +165,10 @@ func (s *walker) learn(v ir.Value, k known.Int, depth int) {
 	case o.Kind == fold.Eqz || f.Op(v) == wasm.RefIsNull:
 		if decided {
 			s.learnZero(args[0], bits != 0, depth)
+		}
+	case f.Op(v) == wasm.RefTest:
+		if decided && bits != 0 {
+			s.learnType(v)
 		}
 	case o.Kind.Compares():
 		if decided && bits == 0 {

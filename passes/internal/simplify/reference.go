@@ -8,19 +8,7 @@ import (
 	"wopt/wasm"
 )
 
-// subtyping keeps the relation between types while the module's types stay as they are.
-type subtyping struct {
-	*wasm.Subtyping
-	module *ir.Module
-	count  int
-}
-
-func (s *walker) types() *wasm.Subtyping {
-	if m := s.f.Module(); s.subtyping.module != m || s.subtyping.count != len(m.Types) {
-		s.subtyping = subtyping{wasm.NewSubtyping(m.Module), m, len(m.Types)}
-	}
-	return s.subtyping.Subtyping
-}
+func (s *walker) types() *wasm.Subtyping { return s.f.Module().Subtyping() }
 
 // reference simplifies an op on references, structs or arrays.
 func (s *walker) reference(v ir.Value) ir.Value {
@@ -30,7 +18,7 @@ func (s *walker) reference(v ir.Value) ir.Value {
 	}
 	f := s.f
 	s.useDefaults(v)
-	if f.Effects(v)&wasm.AnyTrap == wasm.TrapNullReference {
+	if traps := f.Op(v).Info().Effects & wasm.AnyTrap; traps == wasm.TrapNullReference && !f.Guarded(v) {
 		// Only the first operand can be null. Once v has run, it was not.
 		if x := f.Arg(v, 0); s.known(x).Has(0) {
 			s.assume(x, true)
@@ -39,7 +27,39 @@ func (s *walker) reference(v ir.Value) ir.Value {
 			f.Guard(v)
 		}
 	}
+	if f.Op(v) == wasm.RefCast {
+		s.learnCast(v)
+	}
 	return s.numbered(v)
+}
+
+// typeOf returns the type that x is known to have here.
+func (s *walker) typeOf(x ir.Value) wasm.ValType {
+	t := s.f.Type(x)
+	if check := s.notes[x].checked; check != ir.NoValue {
+		t = s.f.Instr(check).ValType()
+	}
+	return t.WithNull(t.Nullable() && s.known(x).Has(0))
+}
+
+// learnType records that the operand of a cast or a test has passed it.
+func (s *walker) learnType(check ir.Value) {
+	x, t := s.f.Arg(check, 0), s.f.Instr(check).ValType()
+	if !s.f.IsConst(x) && s.types().IsSubheap(t.Heap(), s.typeOf(x).Heap()) {
+		s.save(x)
+		s.notes[x].checked = check
+	}
+	if !t.Nullable() {
+		s.assume(x, true)
+	}
+}
+
+func (s *walker) learnCast(v ir.Value) {
+	if f := s.f; !f.Guarded(v) && s.types().IsSubtype(s.typeOf(f.Arg(v, 0)), f.Instr(v).ValType()) {
+		s.w.Count("simplify/safe-cast")
+		f.Guard(v)
+	}
+	s.learnType(v)
 }
 
 // useDefaults makes an object of zeros without spelling them out.
@@ -80,6 +100,13 @@ func (s *walker) decided(v ir.Value) ir.Value {
 		if s.types().IsSubtype(f.Type(x), f.Type(v)) {
 			return x
 		}
+		if earlier := s.notes[x].checked; earlier != ir.NoValue && f.Op(earlier) == wasm.RefCast && s.types().IsSubtype(f.Type(earlier), f.Type(v)) {
+			return f.Resolve(earlier)
+		}
+	case wasm.AnyConvertExtern:
+		if f.Op(x) == wasm.ExternConvertAny && s.types().IsSubtype(f.Type(f.Arg(x, 0)), f.Type(v)) {
+			return f.Arg(x, 0)
+		}
 	case wasm.RefTest:
 		return s.test(x, in.ValType())
 	case wasm.I31GetU:
@@ -90,9 +117,11 @@ func (s *walker) decided(v ir.Value) ir.Value {
 		if f.Op(x) == wasm.RefI31 && s.known(f.Arg(x, 0)).FitsSigned(31) {
 			return f.Arg(x, 0)
 		}
-	case wasm.StructGet:
-		if f.Op(x) == wasm.StructNew && !f.Module().Types[in.Type()].Fields[in.B].Mutable {
-			return f.Arg(x, int(in.B))
+	case wasm.StructGet, wasm.StructGetS, wasm.StructGetU:
+		return s.field(v, uint64(in.B))
+	case wasm.ArrayGet, wasm.ArrayGetS, wasm.ArrayGetU:
+		if i, ok := f.IntValue(f.Arg(v, 1)); ok {
+			return s.field(v, i)
 		}
 	case wasm.ArrayLen:
 		return s.length(x)
@@ -108,6 +137,8 @@ func (s *walker) equality(a, b ir.Value) ir.Value {
 		return s.emit(wasm.Instr{Op: wasm.RefIsNull}, wasm.I32, b)
 	case s.f.Op(b) == wasm.RefNull:
 		return s.emit(wasm.Instr{Op: wasm.RefIsNull}, wasm.I32, a)
+	case s.areDistinct(a, b):
+		return s.integer(wasm.I32, 0)
 	}
 	return ir.NoValue
 }
@@ -115,12 +146,16 @@ func (s *walker) equality(a, b ir.Value) ir.Value {
 // test decides a ref.test, or turns it into a test for null. Heap types form
 // trees, so two that are not above one another share no object.
 func (s *walker) test(x ir.Value, target wasm.ValType) ir.Value {
-	heap := s.f.Type(x).Heap()
+	heap := s.typeOf(x).Heap()
+	made, exact := s.allocation(x)
+	if exact {
+		heap = wasm.DefinedHeap(made.Type())
+	}
 	var objectsPass bool
 	switch {
 	case s.types().IsSubheap(heap, target.Heap()):
 		objectsPass = true
-	case s.types().IsSubheap(target.Heap(), heap):
+	case !exact && s.types().IsSubheap(target.Heap(), heap):
 		return ir.NoValue
 	}
 	if objectsPass == target.Nullable() {
@@ -142,6 +177,9 @@ func (s *walker) length(array ir.Value) ir.Value {
 		return args[len(args)-1]
 	case wasm.ArrayNewFixed:
 		return s.integer(wasm.I32, uint64(len(args)))
+	}
+	if made, ok := s.allocation(array); ok && made.Op == wasm.ArrayNewFixed {
+		return s.integer(wasm.I32, uint64(made.B))
 	}
 	return ir.NoValue
 }

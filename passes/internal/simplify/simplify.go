@@ -58,9 +58,8 @@ type walker struct {
 	out   []ir.Value
 	depth int
 
-	cases     []uint32
-	ranges    []caseRange
-	subtyping subtyping
+	cases  []uint32
+	ranges []caseRange
 }
 
 // note is what the walk records of a value, besides its facts.
