@@ -11,7 +11,7 @@ type set uint32
 const empty set = 0
 
 // maxAtoms bounds a set. Past it, parents stand for their children, which bounds the time too.
-var maxAtoms = 64
+const maxAtoms = 64
 
 // sets interns sets, and remembers their unions.
 type sets struct {

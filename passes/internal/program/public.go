@@ -42,6 +42,14 @@ func PublicTypes(m *wasm.Module, assume pass.Assumptions) []bool {
 	for _, e := range m.Exports {
 		expose(e.Kind.Space(), e.Index)
 	}
+	publicTables := stackcode.Public(m, wasm.TableSpace)
+	for _, e := range m.Elems {
+		for _, item := range e.Items {
+			if e.Mode == wasm.Active && publicTables[e.Table] && item[0].Op == wasm.RefFunc {
+				mark(m.Funcs[item[0].Func()].Type) // another module may call it by its type
+			}
+		}
+	}
 	for t := range public {
 		if !assume.Has(pass.ClosedWorld) || isAnyones(m, wasm.TypeIdx(t)) {
 			mark(wasm.TypeIdx(t))

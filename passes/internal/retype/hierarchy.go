@@ -30,6 +30,13 @@ func (r *retyper) findHierarchy() {
 			r.casts[t] = []wasm.HeapType{wasm.HeapAny} // by the host
 		}
 	}
+	for f, called := range r.p.HostCalled {
+		for _, param := range m.FuncType(wasm.FuncIdx(f)).Params {
+			if t, ok := param.Heap().Defined(); ok && called && param.IsRef() {
+				r.casts[t] = []wasm.HeapType{wasm.HeapAny} // JavaScript casts its arguments
+			}
+		}
+	}
 	for _, e := range m.Elems {
 		if e.Mode == wasm.Active {
 			r.require(e.Type, m.Tables[e.Table].Type)
