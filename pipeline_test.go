@@ -92,7 +92,8 @@ func TestCheckSharesOnlyFormatsWithTheOptimizer(t *testing.T) {
 	}
 	optimizer := dependencies("wopt")
 	for _, pkg := range dependencies("wopt/check") {
-		isFormat := pkg == "wopt/wasm" || strings.HasPrefix(pkg, "wopt/wasm/") || strings.HasPrefix(pkg, "wopt/internal/format/")
+		// The names of the assumptions are a format too: each side gives them their meaning for itself.
+		isFormat := pkg == "wopt/wasm" || pkg == "wopt/internal/assume" || strings.HasPrefix(pkg, "wopt/wasm/") || strings.HasPrefix(pkg, "wopt/internal/format/")
 		if strings.HasPrefix(pkg, "wopt") && !isFormat && slices.Contains(optimizer, pkg) {
 			t.Errorf("both import %s", pkg)
 		}

@@ -6,8 +6,6 @@ package assume
 import (
 	"slices"
 	"strings"
-
-	"wopt/wasm"
 )
 
 // Set is a set of assumptions.
@@ -49,17 +47,6 @@ func (s Set) Has(other Set) bool { return s&other == other }
 
 // NoImplicitTraps reports whether s says that no load, cast, division or the like traps.
 func (s Set) NoImplicitTraps() bool { return s&(TrapsNeverHappen|IgnoreImplicitTraps) != 0 }
-
-// Untaken returns the kinds of trap that s says no run takes.
-func (s Set) Untaken() wasm.Effects {
-	switch {
-	case s.Has(TrapsNeverHappen):
-		return wasm.AnyTrap
-	case s.Has(IgnoreImplicitTraps):
-		return wasm.AnyTrap &^ wasm.TrapUnreachable
-	}
-	return 0
-}
 
 // Names returns the name of each assumption in s.
 func (s Set) Names() []string {

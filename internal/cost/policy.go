@@ -117,3 +117,14 @@ func RecursiveFrame(values int) int { return values + (values+frameOverhead)/2 }
 // RecursiveLocals returns the locals that double the frame of a recursive function in
 // a baseline compiler, which gives each a slot. Lowering spends bytes to stay within them.
 func RecursiveLocals(params, locals int) int { return 2*locals + params + frameOverhead }
+
+// Untaken returns the kinds of trap that, by the user's promises, no run takes.
+func Untaken(promised pass.Assumptions) wasm.Effects {
+	switch {
+	case promised.Has(pass.TrapsNeverHappen):
+		return wasm.AnyTrap
+	case promised.Has(pass.IgnoreImplicitTraps):
+		return wasm.AnyTrap &^ wasm.TrapUnreachable
+	}
+	return 0
+}

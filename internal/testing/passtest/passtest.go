@@ -21,6 +21,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"wopt/internal/assume"
+	"wopt/internal/cost"
 	"wopt/ir"
 	"wopt/lift"
 	"wopt/passes/pass"
@@ -72,7 +73,7 @@ func Each(t *testing.T, glob string, result func(*testing.T, *pass.Context, *ir.
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
 			m := load(t, section(archive, "module"), section(archive, "before"))
-			m.Untaken = assumptions(string(archive.Comment)).Untaken()
+			m.Untaken = cost.Untaken(assumptions(string(archive.Comment)))
 			before := verified(t, m)
 			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumptions(string(archive.Comment))}
 			compare(t, path, archive, before, result(t, pass.NewContext(t.Context(), settings, 1), m))

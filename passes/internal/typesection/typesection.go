@@ -3,6 +3,7 @@
 package typesection
 
 import (
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/internal/stackcode"
 	"wopt/passes/internal/program"
@@ -78,7 +79,7 @@ func rebuild(c *pass.Context, m *wasm.Module, layouts func(*section) []layout) e
 }
 
 func (s *section) survey(c *pass.Context) error {
-	m, untaken := s.m, c.Assume.Untaken()
+	m, untaken := s.m, cost.Untaken(c.Assume)
 	signed := wasm.Visitor(func(space wasm.Space, t uint32) {
 		if space == wasm.TypeSpace {
 			s.uses[t].signed++
