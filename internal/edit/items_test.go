@@ -127,3 +127,13 @@ func TestRemoveUnused(t *testing.T) {
 	codetest.Expect(t, m, `(module (import "env" "live" (func $live)) (import "env" "tabled" (func $tabled))
 		(table (export "table") 1 funcref) (elem (i32.const 0) $tabled) (func (export "main") (call $live)) (func (export "callback")))`)
 }
+
+func TestAnAddressKeepsItsSymbol(t *testing.T) {
+	var unused edit.Unused
+	apply(t, `(module (import "GOT.func" "f" (global (mut i32))) (export "address" (global 0)))`, edit.RemoveUnused([]edit.Node{
+		{Name: "address", Export: new("address"), Root: true}, {Name: "f", Import: []string{"env", "f"}},
+	}, &unused))
+	if unused.Nodes != nil {
+		t.Errorf("unused: %v", unused.Nodes)
+	}
+}

@@ -136,6 +136,12 @@ func (g *jointGraph) markItem(s wasm.Space, index uint32) {
 	}
 }
 
+func (g *jointGraph) markImport(module, name string) {
+	for _, node := range g.importers[[2]string{module, name}] {
+		g.markNode(node)
+	}
+}
+
 func (g *jointGraph) followNode(n *Node) {
 	for _, name := range n.Reaches {
 		g.markNode(name)
@@ -151,8 +157,10 @@ func (g *jointGraph) followNode(n *Node) {
 
 func (g *jointGraph) followItem(it item) {
 	if from := g.m.ImportOf(it.space, it.index); from != nil {
-		for _, name := range g.importers[[2]string{from.Module, from.Name}] {
-			g.markNode(name)
+		g.markImport(from.Module, from.Name)
+		// In dynamic linking, the loader makes these addresses from the symbols of env.
+		if from.Module == "GOT.func" || from.Module == "GOT.mem" {
+			g.markImport(env, from.Name)
 		}
 	}
 	if g.m.MapItem(it.space, it.index, wasm.Visitor(g.markItem)); it.space == wasm.FuncSpace {
