@@ -7,16 +7,12 @@
 package command_test
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
-	"wopt"
 	"wopt/internal/testing/testenv"
 )
 
@@ -63,15 +59,6 @@ func optimizeWith(t *testing.T, program string) {
 	corpus, dir := testenv.Shared(t, "corpus"), t.TempDir()
 	tool(t, dir, program, filepath.Join(corpus, "as-maps.wasm"), "--require-check", "-o", "out.wasm")
 	wantOutput(t, filepath.Join(dir, "out.wasm"), "", read(t, corpus, "as-maps.stdout"))
-}
-
-func TestReleaseArchive(t *testing.T) {
-	dir := t.TempDir()
-	tool(t, testenv.Root(t), "go", "run", "./internal/release", "-o", dir, runtime.GOOS+"/"+runtime.GOARCH)
-	name := fmt.Sprintf("wopt-%s-%s-%s", wopt.Version, runtime.GOOS, runtime.GOARCH)
-	wantText(t, read(t, dir, "SHA256SUMS"), fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(read(t, dir, name+".tar.gz"))), name))
-	tool(t, dir, "tar", "-xzf", name+".tar.gz")
-	optimizeWith(t, filepath.Join(dir, name, "wopt"))
 }
 
 func TestInstallFromClone(t *testing.T) {

@@ -8,14 +8,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"time"
 )
 
-// entry is a file of an archive, and the path to read it from.
+// entry is a file of an archive.
 type entry struct {
-	name, source string
-	mode         fs.FileMode
+	name string
+	data []byte
+	mode fs.FileMode
 }
 
 // stamp is the time of every entry, so that a build can be repeated.
@@ -25,8 +25,8 @@ func tarred(folder string, entries []entry) ([]byte, error) {
 	var b bytes.Buffer
 	compressed := gzip.NewWriter(&b)
 	archive := tar.NewWriter(compressed)
-	err := copyAll(entries, func(e entry, size int) (io.Writer, error) {
-		return archive, archive.WriteHeader(&tar.Header{Name: folder + "/" + e.name, Mode: int64(e.mode), Size: int64(size), ModTime: stamp})
+	err := copyAll(entries, func(e entry) (io.Writer, error) {
+		return archive, archive.WriteHeader(&tar.Header{Name: folder + "/" + e.name, Mode: int64(e.mode), Size: int64(len(e.data)), ModTime: stamp})
 	})
 	err = errors.Join(err, archive.Close(), compressed.Close())
 	return b.Bytes(), err
@@ -35,7 +35,7 @@ func tarred(folder string, entries []entry) ([]byte, error) {
 func zipped(folder string, entries []entry) ([]byte, error) {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
-	err := copyAll(entries, func(e entry, _ int) (io.Writer, error) {
+	err := copyAll(entries, func(e entry) (io.Writer, error) {
 		header := &zip.FileHeader{Name: folder + "/" + e.name, Method: zip.Deflate, Modified: stamp}
 		header.SetMode(e.mode)
 		return archive.CreateHeader(header)
@@ -44,17 +44,13 @@ func zipped(folder string, entries []entry) ([]byte, error) {
 	return b.Bytes(), err
 }
 
-func copyAll(entries []entry, create func(e entry, size int) (io.Writer, error)) error {
+func copyAll(entries []entry, create func(e entry) (io.Writer, error)) error {
 	for _, e := range entries {
-		data, err := os.ReadFile(e.source)
+		w, err := create(e)
 		if err != nil {
 			return err
 		}
-		w, err := create(e, len(data))
-		if err != nil {
-			return err
-		}
-		if _, err := w.Write(data); err != nil {
+		if _, err := w.Write(e.data); err != nil {
 			return err
 		}
 	}
