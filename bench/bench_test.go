@@ -92,6 +92,17 @@ func TestRaceChecksWhatIsPrinted(t *testing.T) {
 	}
 }
 
+func TestAsyncifySuitePausesAndChecksWhatIsPrinted(t *testing.T) {
+	testenv.Tool(t, "wasm-opt")
+	testenv.Tool(t, "node")
+	if out, err := runBench(tinyCorpus(t, map[string]string{"hello.stdout": "hi"}), "asyncify", "-engine", "none"); err != nil || !strings.HasSuffix(out, "| 1 |") {
+		t.Errorf("got %q, %v; want one pause", out, err)
+	}
+	if _, err := runBench(tinyCorpus(t, map[string]string{"hello.stdout": "ho"}), "asyncify", "-engine", "none"); err == nil || !strings.Contains(err.Error(), "did not print") {
+		t.Errorf("a wrong output gives %v", err)
+	}
+}
+
 func TestRefreshRewritesOnlyTheChosenBlocks(t *testing.T) {
 	const untouched = "<!-- end -->\nbetween\n<!-- bench shapes -->\nkept\n<!-- end -->\nafter\n"
 	corpus := tinyCorpus(t, map[string]string{"page.md": "before\n<!-- bench size -against self -->\nstale\n" + untouched})

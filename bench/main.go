@@ -32,6 +32,7 @@ var suites = []*suite{
 	{"proof", "the share of the output that is proved, and what --require-proof costs", proofSuite, isGrouped, isCore},
 	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite, isRun, isRun},
 	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite, isTrainable, isTrainable},
+	{"asyncify", "with --asyncify: size, cost and run time over wasm-opt's, and a run that pauses", asyncifySuite, hasOwnStack, isRun},
 	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite, isCore, isCore},
 	{"threads", "wall time of -j 2 over -j 1", threadsSuite, isLarge, isCore},
 	{"again", "what a second run gains", againSuite, isGrouped, isCore},
