@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"wopt/command/internal/compressed"
 	"wopt/command/internal/flags"
+	"wopt/internal/compressed"
 	"wopt/internal/display"
 	"wopt/wasm"
 )

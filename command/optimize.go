@@ -204,6 +204,9 @@ func (s *session) deliver(j *job, out *outcome) (err error) {
 		features |= m.Features
 	}
 	report := newJobReport(j, out)
+	if err := s.measureDownload(j, out, report); err != nil {
+		return err
+	}
 	if report.Budgets, err = s.tally(&j.budget, out.Output, features, len(out.input)); err != nil {
 		return err
 	}

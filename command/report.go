@@ -97,6 +97,8 @@ type jobReport struct {
 	Level   string   `json:"level"`
 	Size    sizePair `json:"size"`
 	Code    sizePair `json:"code"`
+	// Brotli is measured at the size levels: at a quick quality, and without custom sections.
+	Brotli *sizePair `json:"brotli,omitempty"`
 	// Edits names those that the check takes on trust.
 	Edits []string `json:"edits,omitempty"`
 	// Assumptions names those in force.

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"wopt/command/internal/atomicfile"
-	"wopt/command/internal/compressed"
 	"wopt/command/internal/flags"
 	"wopt/command/internal/sizes"
+	"wopt/internal/compressed"
 	"wopt/internal/debuginfo/symbols"
 	"wopt/internal/format/input"
 	"wopt/wasm"

@@ -10,6 +10,7 @@ import (
 
 	"wopt"
 	"wopt/check"
+	"wopt/internal/compressed"
 	"wopt/internal/display"
 )
 
@@ -48,6 +49,12 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	s.say("%s -> %s (%s, %s)", label(j.input), output, r.Level, seconds(out.optimizeTime))
 	s.say("  size   %s", change(r.Size))
 	s.say("  code   %s", change(r.Code))
+	if r.Brotli != nil {
+		s.say("  brotli %s, at quality %d", change(*r.Brotli), compressed.QuickBrotli)
+		if r.Brotli.After > r.Brotli.Before && j.options.Level.ForSize() && !j.options.Compressed && j.options.Asyncify == nil {
+			s.say("         the download is larger than before; --compressed makes it smallest")
+		}
+	}
 	if r.Edits != nil {
 		s.say("  edits  %s; the check compares with the input so edited", strings.Join(r.Edits, ", "))
 	}

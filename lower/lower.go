@@ -30,6 +30,9 @@ type Options struct {
 	Profile *profile.Counts
 	// Thorough lowers some functions twice and keeps the shorter result.
 	Thorough bool
+	// Regular gives up the short forms that depend most on their surroundings, so that like code
+	// gets like bytes: blocks have no results, and operands keep their order.
+	Regular bool
 	// FewLocals, if not zero, is the number of declared locals past which bytes are spent to need fewer.
 	FewLocals int
 	// KeepPositions asks for wasm.Func.Positions.

@@ -129,7 +129,7 @@ func TestAnyGraphRunsTheSameOnceLowered(t *testing.T) {
 			irreducible++
 		}
 		m.SetBody(0, new(ir.Packer).Pack(&f))
-		code := lowerLast(t, m, lower.Options{ShareConstants: seed%2 == 0, Thorough: seed%3 == 0, ForSpeed: seed%5 == 0})
+		code := lowerLast(t, m, lower.Options{ShareConstants: seed%2 == 0, Thorough: seed%3 == 0, ForSpeed: seed%5 == 0, Regular: seed%7 == 0})
 		instance, err := runtime.Instantiate(t.Context(), m.Encode(wasm.EncodeOptions{}))
 		if err != nil {
 			t.Fatal(err)

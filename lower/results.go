@@ -47,7 +47,7 @@ func (s *stacker) chooseResult(b ir.Block) ir.Value {
 
 func (s *stacker) canHaveResult(b ir.Block) bool {
 	f, site := s.f, &s.sites[b]
-	if site.result != ir.NoValue || site.loop != noScope || site.start == 0 || len(f.Params(b)) == 0 || f.IsPad(b) {
+	if s.options.Regular || site.result != ir.NoValue || site.loop != noScope || site.start == 0 || len(f.Params(b)) == 0 || f.IsPad(b) {
 		return false
 	}
 	for _, e := range f.Preds(b) {

@@ -245,7 +245,8 @@ func (s *stacker) inst(n *node) {
 		return // a rethrow names its catch
 	}
 	args := f.Args(n.value)
-	if mirror, ok := fold.Mirror(op); ok && s.values[args[0]].at > s.values[args[1]].at && s.values[args[1]].at > 0 && s.values[args[1]].left == 1 {
+	mirror, mirrors := fold.Mirror(op)
+	if mirrors && !s.options.Regular && s.values[args[0]].at > s.values[args[1]].at && s.values[args[1]].at > 0 && s.values[args[1]].left == 1 {
 		f.Rewrite(n.value, wasm.Instr{Op: mirror}, args[1], args[0])
 	}
 	for _, arg := range args {

@@ -62,7 +62,7 @@ var (
 	packPass    = listed(Pass{Name: "pack", Summary: "segment packing: join segments and leave out their runs of zeros and nulls", Code: segments.Run})
 	mergePass   = listed(Pass{Name: "merge", Summary: "function merging: make one function of several that differ in constants or callees", Code: mergefunc.Run})
 	poolPass    = listed(Pass{Name: "pool", Summary: "constant pooling: put long constants that are used often into globals", Code: constpool.Run})
-	localsPass  = listed(Pass{Name: "match-locals", Summary: "number locals so that like code gets like bytes", Code: compress.MatchLocals})
+	localsPass  = listed(Pass{Name: "match-locals", Summary: "choose locals, and the order of operands and statements, so that like code gets like bytes", Code: compress.MatchLocals})
 	orderPass   = listed(Pass{Name: "order", Summary: "put like functions together", Code: compress.OrderFuncs})
 	outlinePass = listed(Pass{Name: "outline", Summary: "outlining: move repeated code into new functions", Code: outline.Run})
 )

@@ -58,7 +58,7 @@ func For(s *pass.Settings) Policy {
 	}
 	p.Objects, p.NoTraps = s.Objects && p.Interprocedural, s.Assume.Has(pass.TrapsNeverHappen)
 	if p.Compressed = s.Compressed; p.Compressed {
-		p.MaxSoleCallee = 100 // a larger one compresses better whole, beside functions like it
+		p.MaxSoleCallee = 300 // a larger one compresses better whole, beside functions like it
 	}
 	return p
 }
@@ -92,6 +92,16 @@ func (p Policy) Worth(time, frequency float64) int {
 // Price returns the bytes that the level must save to add time, which is already weighted by heat.
 func (p Policy) Price(time float32) float32 {
 	return float32(cmp.Or(p.timeForBytes, policies[pass.Os].timeForBytes) * time)
+}
+
+// Repeat returns what a copy of nearby code costs, given its bytes. A compressor writes a short
+// one as part of a match, for about the price of the jump or the call that would replace it.
+func (p Policy) Repeat(bytes int) int {
+	const shortCopy = 6
+	if p.Compressed {
+		return bytes - shortCopy
+	}
+	return bytes
 }
 
 // Outlines reports whether code and constants are shared through new functions and globals.

@@ -27,6 +27,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 		Profile:        v.worker.Profile,
 		ForSpeed:       policy.Speed,
 		Thorough:       policy.Size && p.last,
+		Regular:        policy.Compressed,
 		FewLocals:      fewLocals,
 		KeepPositions:  v.worker.KeepPositions,
 	})

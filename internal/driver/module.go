@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"wopt/internal/compressed"
 	"wopt/internal/cost"
 	"wopt/internal/debuginfo/sourcemap"
 	"wopt/internal/format/input"
@@ -127,8 +128,13 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err erro
 	if err != nil {
 		return false, err
 	}
-	// Names have no part in this choice, so that the code is the same with and without them.
-	if !ok || !r.mayGrow(used) && len(out.Output) > section.FilteredSize(out.Input, r.survivesUnnamed) {
+	grown := false
+	if ok && !r.mayGrow(used) {
+		if grown, err = r.hasGrown(out); err != nil {
+			return false, err
+		}
+	}
+	if !ok || grown {
 		original, err := r.decode(out.Input)
 		if err == nil {
 			err = r.refuse(limit.NewGuard(original, r.Limits).Breaches(original))
@@ -143,6 +149,15 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err erro
 		out.Output = m.Encode(wasm.EncodeOptions{Names: named})
 	}
 	return true, nil
+}
+
+// hasGrown reports whether the output is larger than the input, by a measure that the user cares for.
+// Names have no part in that, so that the code is the same with and without them.
+func (r *run) hasGrown(out *Module) (bool, error) {
+	if grown := len(out.Output) > section.FilteredSize(out.Input, r.survivesUnnamed); grown || !r.Compressed {
+		return grown, nil
+	}
+	return compressed.Larger(r.ctx, out.Output, section.Filter(out.Input, r.survivesUnnamed))
 }
 
 // mustChange reports whether the user asked for an edit, so that the input cannot stand for the output.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"wopt/command/internal/compressed"
+	"wopt/internal/compressed"
 )
 
 // Grouping says what functions are grouped by.

@@ -1,7 +1,7 @@
 // Package passtest runs a pass on small files of before and after.
 //
 // A file is a txtar archive. Its comment says what the case shows, and may hold
-// a line "level: -Oz". Its sections are:
+// a line "level: -Oz", perhaps with " --compressed". Its sections are:
 //
 //	module   a module in the text format; without it, one is made to fit "before"
 //	before   the IR of the module's last function; without it, that function is lifted
@@ -76,6 +76,7 @@ func Each(t *testing.T, glob string, result func(*testing.T, *pass.Context, *ir.
 			m.Untaken = cost.Untaken(assumptions(string(archive.Comment)))
 			before := verified(t, m)
 			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumptions(string(archive.Comment))}
+			settings.Compressed = strings.Contains(string(archive.Comment), " --compressed\n")
 			compare(t, path, archive, before, result(t, pass.NewContext(t.Context(), settings, 1), m))
 		})
 	}

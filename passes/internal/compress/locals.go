@@ -2,211 +2,203 @@ package compress
 
 import (
 	"cmp"
-	"math/bits"
+	"maps"
+	"math"
 	"slices"
 
 	"wopt/internal/dense"
-	"wopt/internal/stackcode"
-	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
-// MatchLocals numbers each function's locals so that code like that of earlier
-// functions gets the same bytes. Each access votes for the indices that were
-// last seen among the same instructions. No index changes its type or its length.
-func MatchLocals(c *pass.Context, m *wasm.Module) error {
-	size := 0
-	for i := range m.Funcs {
-		size += len(m.Funcs[i].Body)
+// allocator is a register allocator that improves on a given allocation. It moves
+// one web at a time to the local that the model likes best, and evicts those in the way.
+type allocator struct {
+	*model
+	*body
+	webs  webs
+	limit int              // locals from here on are not to be had
+	users [shortLocals]int // a local that has none may take any type
+
+	own, evicted  offers
+	grams, unique []gram
+}
+
+// offers is what each local is worth to a web, and which webs are in its way there.
+type offers struct {
+	worth    [shortLocals]int
+	blockers [shortLocals][]webID
+}
+
+// closed is the worth of a local that a web cannot have.
+const closed = math.MinInt / 4
+
+const (
+	// maxBlockers is the most webs that one may evict.
+	maxBlockers = 6
+	// maxEvicted is how many times as much work as a web itself it may take to move a blocker. It keeps the time linear.
+	maxEvicted = 6
+	// runCost is what a run in the declarations of locals costs, on the model's scale.
+	runCost = 300
+)
+
+// improve reports whether it changed the text.
+func (a *allocator) improve(limit int) (moved bool) {
+	if !a.webs.find(a.body) {
+		return false
 	}
-	l := &matcher{memory: make([]recollection, 1<<min(bits.Len(uint(size)), 22))}
-	for i := range m.Funcs {
-		fn := &m.Funcs[i]
-		if fn.Import != nil {
-			continue
-		}
-		if err := cmp.Or(c.Err(), l.code.Decode(fn)); err != nil {
-			return err
-		}
-		l.types, l.params = stackcode.LocalTypes(l.types[:0], m, fn), len(m.Types[fn.Type].Params)
-		l.findAccesses()
-		l.assign()
-		if l.apply() {
-			c.Serial().Count("match-locals/function")
-			l.code.Store(fn, c.KeepPositions)
-			fn.LocalNames = l.rename(fn.LocalNames)
+	clear(a.users[:])
+	for l := range min(len(a.types), shortLocals) {
+		if l < a.params || len(a.types) > shortLocals {
+			a.users[l]++
 		}
 	}
-	return nil
-}
-
-// windows are the stretches of instructions around an access that make its contexts.
-var windows = [...]struct{ before, after int }{{3, 0}, {0, 3}, {4, 4}}
-
-// remembered is the number of accesses that a context recalls.
-const remembered = 4
-
-type access struct {
-	at       int
-	contexts [len(windows)]uint64
-}
-
-// recollection holds the locals that were last accessed in a context, newest first.
-type recollection struct {
-	check  uint32
-	count  uint16
-	locals [remembered]uint16
-}
-
-// vote is support for giving a local an index.
-type vote struct {
-	local, index uint16
-	weight       uint32
-}
-
-type matcher struct {
-	memory []recollection // by a context's hash; a collision overwrites
-
-	code     wasm.Code
-	types    []wasm.ValType
-	params   int
-	hashes   []uint64
-	accesses []access
-	votes    []vote
-	to       []uint32 // zero until assigned; then the new index plus one
-	taken    []bool
-}
-
-func (l *matcher) findAccesses() {
-	l.hashes, l.accesses = l.hashes[:0], l.accesses[:0]
-	for _, in := range l.code.Instrs {
-		hash := uint64(in.Op) << 48
-		if in.Op.Info().Imm != wasm.ImmLocal && in.Op != wasm.BrTable {
-			hash ^= uint64(in.A)<<24 ^ in.Bits
-		}
-		l.hashes = append(l.hashes, hash)
+	for _, w := range a.webs.list {
+		a.users[w.local]++
 	}
-	for i, in := range l.code.Instrs {
-		if in.Op.Info().Imm != wasm.ImmLocal {
-			continue
+	a.limit, a.types = limit, dense.Grown(a.types, limit)
+	for id := range webID(len(a.webs.list)) {
+		moved = !a.isArgument(id) && a.place(id) || moved
+	}
+	return moved
+}
+
+func (a *allocator) isArgument(id webID) bool {
+	return a.webs.list[id].entry && int(a.webs.list[id].local) < a.params
+}
+
+// place reports whether it found a better local for a web.
+func (a *allocator) place(id webID) bool {
+	o, from := &a.own, a.webs.list[id].local
+	a.weigh(id, o, maxBlockers)
+	free, best := from, from
+	for l := range uint8(a.limit) {
+		if o.worth[l] > o.worth[free] && len(o.blockers[l]) == 0 {
+			free = l
 		}
-		a := access{at: i}
-		for n, w := range windows {
-			context := uint64(n + 1)
-			for _, hash := range l.hashes[max(0, i-w.before):min(len(l.hashes), i+w.after+1)] {
-				context = bits.RotateLeft64((context^hash)*multiplier, 29)
+		if o.worth[l] > o.worth[best] {
+			best = l
+		}
+	}
+	if best != free && a.evict(id, best, o.blockers[best], o.worth[best]-o.worth[free]) {
+		return true
+	}
+	if free != from {
+		a.move(id, free)
+	}
+	return free != from
+}
+
+// weigh fills in the offers for a web, of the locals that have at most so many blockers.
+// It returns what the web's own local is worth, even if that is closed.
+func (a *allocator) weigh(id webID, o *offers, most int) (own int) {
+	w, accesses := a.webs.list[id], a.webs.accesses.Of(id)
+	for l := range a.limit {
+		o.blockers[l] = o.blockers[l][:0]
+	}
+	for _, rival := range a.webs.rivals.Of(id) {
+		if list := &o.blockers[a.webs.list[rival].local]; len(*list) <= most && !slices.Contains(*list, rival) {
+			*list = append(*list, rival)
+		}
+	}
+	a.grams = around(a.grams[:0], a.text, accesses)
+	// A gram that the web repeats needs to be found elsewhere only once.
+	if a.unique = append(a.unique[:0], a.grams...); len(accesses) > 3 {
+		slices.SortFunc(a.unique, func(x, y gram) int { return cmp.Or(cmp.Compare(x.base, y.base), cmp.Compare(x.factor, y.factor)) })
+		a.unique = slices.Compact(a.unique)
+	}
+	stays := func(b webID) bool { return a.isArgument(b) || a.work(b) > maxEvicted*a.work(id) }
+	a.remove(a.grams, w.local)
+	a.users[w.local]--
+	for l := range a.limit {
+		switch {
+		case len(o.blockers[l]) > most, w.entry && l < a.params, a.users[l] > 0 && a.types[l] != w.typ, slices.ContainsFunc(o.blockers[l], stays):
+			o.worth[l] = closed
+		case a.users[l] == 0:
+			o.worth[l] = a.worth(a.unique, uint8(l)) - runCost*a.newRuns(l, w.typ)
+		default:
+			o.worth[l] = a.worth(a.unique, uint8(l))
+		}
+	}
+	own = a.worth(a.unique, w.local)
+	a.users[w.local]++
+	a.add(a.grams, w.local)
+	return own
+}
+
+// work estimates the steps that weighing a web takes.
+func (a *allocator) work(id webID) int {
+	return len(a.webs.accesses.Of(id))*gramLength*a.limit + len(a.webs.rivals.Of(id))
+}
+
+// newRuns returns how many runs the declarations gain if a local without users takes a type.
+func (a *allocator) newRuns(l int, t wasm.ValType) int {
+	var left, right wasm.ValType
+	for i := l - 1; i >= a.params && left == 0; i-- {
+		if a.users[i] > 0 {
+			left = a.types[i]
+		}
+	}
+	for i := l + 1; i < a.limit && right == 0; i++ {
+		if a.users[i] > 0 {
+			right = a.types[i]
+		}
+	}
+	switch {
+	case left == t || right == t:
+		return 0
+	case left == right && left != 0:
+		return 2
+	}
+	return 1
+}
+
+// evict moves a web to a local and its blockers elsewhere, if they lose less than it gains.
+func (a *allocator) evict(id webID, to uint8, blockers []webID, gain int) bool {
+	from := a.webs.list[id].local
+	a.move(id, to)
+	for i, b := range blockers {
+		o := &a.evicted
+		gain -= a.weigh(b, o, 0)
+		best := slices.Index(o.worth[:], slices.Max(o.worth[:a.limit]))
+		if gain += o.worth[best]; gain <= 0 {
+			for _, b := range blockers[:i] {
+				a.move(b, to)
 			}
-			a.contexts[n] = context * multiplier
+			a.move(id, from)
+			return false
 		}
-		l.accesses = append(l.accesses, a)
+		a.move(b, uint8(best))
+	}
+	return true
+}
+
+func (a *allocator) move(id webID, to uint8) {
+	w, accesses := &a.webs.list[id], a.webs.accesses.Of(id)
+	a.grams = around(a.grams[:0], a.text, accesses)
+	a.remove(a.grams, w.local)
+	a.add(a.grams, to)
+	a.users[w.local]--
+	a.users[to]++
+	w.local, a.types[to] = to, w.typ
+	for _, offset := range accesses {
+		a.text[offset] = to
 	}
 }
 
-func (l *matcher) recall(context uint64) *recollection {
-	r := &l.memory[context>>32&uint64(len(l.memory)-1)]
-	if r.check != uint32(context) {
-		*r = recollection{check: uint32(context)}
-	}
-	return r
-}
-
-// seat is the type and encoded length of an index. Only indices with one seat may be swapped.
-type seat struct {
-	typ  wasm.ValType
-	size int
-}
-
-func (l *matcher) seat(index int) seat { return seat{l.types[index], wasm.UnsignedSize(uint64(index))} }
-
-// countVotes leaves one vote for each pair of local and index, the heaviest first.
-func (l *matcher) countVotes() {
-	l.votes = l.votes[:0]
-	for _, a := range l.accesses {
-		local := int(l.code.Instrs[a.at].A)
-		if local < l.params {
+// store gives fn the text, in which no instruction has moved, and declares its locals.
+func (a *allocator) store(fn *wasm.Func) {
+	fn.Body, fn.Locals = slices.Clone(a.text[margin:len(a.text)-margin]), nil
+	pending := uint32(0) // a local without users takes the type of the next
+	for l := a.params; l < len(a.types); l++ {
+		if pending++; l < shortLocals && a.users[l] == 0 {
 			continue
 		}
-		for _, context := range a.contexts {
-			r := l.recall(context)
-			for _, index := range r.locals[:r.count] {
-				if i := int(index); i >= l.params && i < len(l.types) && l.seat(i) == l.seat(local) {
-					l.votes = append(l.votes, vote{uint16(local), index, 1000 / (2*uint32(r.count) + 1)})
-				}
-			}
+		if len(fn.Locals) == 0 || dense.Last(fn.Locals).Type != a.types[l] {
+			fn.Locals = append(fn.Locals, wasm.LocalRun{Type: a.types[l]})
 		}
+		dense.Last(fn.Locals).Count += pending
+		pending = 0
 	}
-	pair := func(v vote) int { return int(v.local)<<16 | int(v.index) }
-	slices.SortFunc(l.votes, func(a, b vote) int { return cmp.Compare(pair(a), pair(b)) })
-	sums := l.votes[:0]
-	for _, v := range l.votes {
-		if len(sums) > 0 && pair(*dense.Last(sums)) == pair(v) {
-			dense.Last(sums).weight += v.weight
-		} else {
-			sums = append(sums, v)
-		}
-	}
-	slices.SortStableFunc(sums, func(a, b vote) int { return cmp.Compare(b.weight, a.weight) })
-	l.votes = sums
-}
-
-// assign follows the votes, and then gives the lowest free indices to the busiest of the other locals.
-func (l *matcher) assign() {
-	l.countVotes()
-	l.to, l.taken = dense.Cleared(l.to, len(l.types)), dense.Cleared(l.taken, len(l.types))
-	give := func(local, index int) {
-		if l.to[local] == 0 && !l.taken[index] {
-			l.to[local], l.taken[index] = uint32(index)+1, true
-		}
-	}
-	for param := range l.params {
-		give(param, param)
-	}
-	for _, v := range l.votes {
-		give(int(v.local), int(v.index))
-	}
-	uses := make([]int, len(l.types))
-	for _, a := range l.accesses {
-		uses[l.code.Instrs[a.at].A]++
-	}
-	var rest []int
-	free := map[seat][]int{}
-	for i := range l.types {
-		if l.to[i] == 0 {
-			rest = append(rest, i)
-		}
-		if !l.taken[i] {
-			free[l.seat(i)] = append(free[l.seat(i)], i)
-		}
-	}
-	slices.SortStableFunc(rest, func(a, b int) int { return cmp.Compare(uses[b], uses[a]) })
-	for _, local := range rest {
-		indices := free[l.seat(local)]
-		give(local, indices[0])
-		free[l.seat(local)] = indices[1:]
-	}
-}
-
-// apply renumbers the accesses, remembers them, and reports whether any changed.
-func (l *matcher) apply() (changed bool) {
-	for _, a := range l.accesses {
-		in := &l.code.Instrs[a.at]
-		index := l.to[in.A] - 1
-		in.A, changed = index, changed || index != in.A
-		for _, context := range a.contexts {
-			r := l.recall(context)
-			copy(r.locals[1:], r.locals[:])
-			r.locals[0], r.count = uint16(index), min(r.count+1, remembered)
-		}
-	}
-	return changed
-}
-
-func (l *matcher) rename(names map[wasm.LocalIdx]string) map[wasm.LocalIdx]string {
-	renamed := make(map[wasm.LocalIdx]string, len(names))
-	for local, name := range names {
-		if int(local) < len(l.to) {
-			renamed[wasm.LocalIdx(l.to[local]-1)] = name
-		}
-	}
-	return renamed
+	fn.LocalNames = maps.Clone(fn.LocalNames)
+	maps.DeleteFunc(fn.LocalNames, func(l wasm.LocalIdx, _ string) bool { return int(l) >= a.params })
 }

@@ -16,7 +16,7 @@ import (
 const (
 	gramBytes = 6
 	// maxHolders ignores an n-gram that more functions hold: one of them is in the compressor's window anyway.
-	maxHolders = 60
+	maxHolders = 200
 	// fade is how much a function's pull, its similarity to those just placed, decays with each one.
 	fade = 0.7
 	// leastPull is where a function stops being a candidate for the next place.
@@ -43,25 +43,25 @@ func OrderFuncs(c *pass.Context, m *wasm.Module) error {
 	return stackcode.Renumber(c, m, &wasm.Renumbering{wasm.FuncSpace: to})
 }
 
-// gram numbers an n-gram, a short string of bytes.
-type gram uint32
+// gramID numbers an n-gram, a short string of bytes.
+type gramID uint32
 
 type orderer struct {
-	grams      [][]gram
-	holders    dense.Groups[gram, wasm.FuncIdx]
+	grams      [][]gramID
+	holders    dense.Groups[gramID, wasm.FuncIdx]
 	placed     []bool
 	pull       []float64 // what a function shares with those placed last
 	candidates []wasm.FuncIdx
 }
 
 func newOrderer(m *wasm.Module) *orderer {
-	o := &orderer{grams: make([][]gram, len(m.Funcs)), placed: make([]bool, len(m.Funcs)), pull: make([]float64, len(m.Funcs))}
-	numbers := map[uint32]gram{}
+	o := &orderer{grams: make([][]gramID, len(m.Funcs)), placed: make([]bool, len(m.Funcs)), pull: make([]float64, len(m.Funcs))}
+	numbers := map[uint32]gramID{}
 	for f := range m.Funcs {
 		for _, hash := range sample(m.Funcs[f].Body) {
 			g, ok := numbers[hash]
 			if !ok {
-				g, numbers[hash] = gram(len(numbers)), gram(len(numbers))
+				g, numbers[hash] = gramID(len(numbers)), gramID(len(numbers))
 			}
 			o.grams[f] = append(o.grams[f], g)
 			o.holders.Add(g, wasm.FuncIdx(f))

@@ -110,7 +110,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		share = (summary.Size + bytecost.Func) / usage.Calls
 	}
 	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, summary, usage)
-	if usage.Calls == 1 && !alone || in.policy.Compressed {
+	if usage.Calls == 1 && !alone {
 		share = 0
 	}
 	hopeless := summary.Size > share+worth+f.InstSize(call)+in.mayFold(call, worth)

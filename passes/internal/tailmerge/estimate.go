@@ -63,7 +63,7 @@ func (m *merger) estimate(group []candidate, longest int) plan {
 	each := 0 // the bytes of the tail in one block
 	for depth := 0; depth <= m.limit && m.alike(group, depth); depth++ {
 		each += m.readInst(group, depth)
-		if gain := each*(len(group)-1) - m.columnsCost(depth) - m.controlCost(group, depth); gain > best.gain && depth <= m.limit {
+		if gain := m.policy.Repeat(each)*(len(group)-1) - m.columnsCost(depth) - m.controlCost(group, depth); gain > best.gain && depth <= m.limit {
 			best.length, best.gain = depth, gain
 		}
 	}

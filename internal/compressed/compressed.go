@@ -3,9 +3,11 @@ package compressed
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -31,6 +33,37 @@ func Brotli(ctx context.Context, data []byte, quality int) (int, error) {
 	err := feed(ctx, brotli.NewWriterLevel(&out, quality), data)
 	return out.Len(), err
 }
+
+// Quick returns the size of data after brotli at the quick quality, in as little memory as that takes.
+func Quick(ctx context.Context, data []byte) (int, error) {
+	const leastWindow, usualWindow = 16, 22 // in bits
+	var out bytes.Buffer
+	options := brotli.WriterOptions{Quality: QuickBrotli, LGWin: min(max(bits.Len(uint(len(data))), leastWindow), usualWindow)}
+	err := feed(ctx, brotli.NewWriterOptions(&out, options), data)
+	return out.Len(), err
+}
+
+// Larger reports whether a is larger than b after gzip or brotli. The slow qualities of
+// brotli rank two files as the quick one does unless they are close, so only then do they run.
+func Larger(ctx context.Context, a, b []byte) (bool, error) {
+	const near, usualBrotli = 0.96, 9
+	brotliAt := func(quality int) measure {
+		return func(ctx context.Context, data []byte) (int, error) { return Brotli(ctx, data, quality) }
+	}
+	for _, step := range []struct {
+		size measure
+		sure float64 // the ratio below which no later step is needed
+	}{{Gzip, 0}, {Quick, near}, {brotliAt(usualBrotli), near}, {brotliAt(BestBrotli), 0}} {
+		x, errA := step.size(ctx, a)
+		y, errB := step.size(ctx, b)
+		if err := cmp.Or(errA, errB); err != nil || x > y || float64(x) < step.sure*float64(y) {
+			return x > y, err
+		}
+	}
+	return false, nil
+}
+
+type measure func(ctx context.Context, data []byte) (int, error)
 
 // BrotliParts compresses parts in one stream, and returns the bytes that each adds to it.
 func BrotliParts(ctx context.Context, parts [][]byte, quality int) ([]int, error) {
