@@ -33,7 +33,6 @@ func (v *visitor) rewriteUntilProved(p *pipeline, r round, index wasm.FuncIdx, o
 		if err := v.rewrite(p, r, index, o); !errors.Is(err, errUndone) {
 			return err
 		}
-		v.undone = append(v.undone, v.step)
 		v.worker.TakeReasons()
 	}
 }
@@ -48,8 +47,7 @@ func (v *visitor) beginProof(p *pipeline) {
 // beginStep reports whether the next step is to run.
 func (v *visitor) beginStep(name string) bool {
 	v.step++
-	hints := pass.Scratch[hint.Func](v.worker)
-	*hints = hint.Func{Ranges: hints.Ranges[:0]}
+	pass.Scratch[hint.Func](v.worker).Clear()
 	if len(v.undone) > 0 && v.step == v.undone[len(v.undone)-1] {
 		v.proof.Undo(&v.f, name)
 	}
@@ -57,12 +55,25 @@ func (v *visitor) beginStep(name string) bool {
 }
 
 func (v *visitor) proveStep(p *pipeline, name string, edited bool) error {
-	if p.prover == nil || !edited || v.replaying() || !v.proof.Proving() {
+	if p.prover == nil || !edited || v.replaying() {
 		return nil
 	}
-	v.begin(proveStage + " " + name)
-	if proved := v.proof.Step(&v.f, name, pass.Scratch[hint.Func](v.worker)); !count(v.worker, name, proved) && p.RequireProof {
-		return errUndone
+	v.begin(proveStage)
+	v.proof.Step(&v.f, name, v.step, pass.Scratch[hint.Func](v.worker))
+	return v.takeVerdicts(p)
+}
+
+// takeVerdicts counts the steps that the prover is done with, and returns errUndone if one must be undone.
+func (v *visitor) takeVerdicts(p *pipeline) error {
+	for _, verdict := range v.proof.Verdicts() {
+		switch {
+		case count(v.worker, verdict.Pass, verdict.Proved) || !p.RequireProof:
+		case verdict.Pass == lowerStage && verdict.Number == 0:
+			return errLoweringUnproved
+		default:
+			v.undone = append(v.undone, verdict.Number)
+			return errUndone
+		}
 	}
 	return nil
 }
@@ -76,27 +87,29 @@ func count(w *pass.Worker, name string, proved bool) bool {
 	return proved
 }
 
-func (v *visitor) endProof(p *pipeline, o *outcome) {
-	if p.prover != nil {
-		if v.begin(proveStage); o.packed {
-			v.proof.Summarize()
-		}
-		o.proof = v.proof.Outcome
+func (v *visitor) endProof(p *pipeline, o *outcome) error {
+	if p.prover == nil {
+		return nil
 	}
+	v.begin(proveStage)
+	if v.proof.Settle(); o.packed {
+		v.proof.Summarize()
+	}
+	o.proof = v.proof.Outcome
+	return v.takeVerdicts(p)
 }
 
 func (v *visitor) proveLowering(p *pipeline, o *outcome) error {
 	if p.prover == nil {
 		return nil
 	}
-	switch v.begin(proveStage + " " + lowerStage); {
-	case o.fellBack:
+	if v.begin(proveStage + " " + lowerStage); o.fellBack {
 		v.proveFallback(p, v.f.Index(), o)
-	case v.proof.Proving() && !count(v.worker, lowerStage, v.proof.Lower(o.lowered, lowerStage)) && p.RequireProof:
-		return errLoweringUnproved
+		return nil
 	}
+	v.proof.Lower(o.lowered, lowerStage)
 	o.proof = v.proof.Outcome
-	return nil
+	return v.takeVerdicts(p)
 }
 
 func (v *visitor) proveFallback(p *pipeline, index wasm.FuncIdx, o *outcome) {

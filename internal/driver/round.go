@@ -59,9 +59,7 @@ func (p *pipeline) visitAll(r round) error {
 	}
 	var outcomes []outcome
 	for _, wave := range waves {
-		if outcomes = dense.Cleared(outcomes, len(wave)); p.prover != nil {
-			p.prover.BeginWave(wave)
-		}
+		outcomes = dense.Cleared(outcomes, len(wave))
 		err := p.c.ForEach(len(wave), func(w *pass.Worker, i int) error {
 			err := p.visitor(w).visit(p, r, wave[i], &outcomes[i])
 			if p.Progress != nil {

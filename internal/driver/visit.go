@@ -122,7 +122,10 @@ func (v *visitor) rewrite(p *pipeline, r round, index wasm.FuncIdx, o *outcome) 
 		return err
 	}
 	o.packed = !r.lowers || r.bottomUp && p.ssa.Usage(index).Calls > 0
-	if v.endProof(p, o); o.packed {
+	if err := v.endProof(p, o); err != nil {
+		return err
+	}
+	if o.packed {
 		v.begin(loadStage)
 		o.body = v.packer.Pack(f)
 	}

@@ -11,6 +11,8 @@ type bodyComparer struct {
 	before, after wasm.Code
 	// peers says that the bodies are of one module, so either may call the target where the other does not.
 	peers bool
+	// globals, if not nil, are those after. A read of an immutable one stands for its constant.
+	globals []wasm.Global
 }
 
 // same reports whether g is f with its indices renumbered by r, but for writes to items that r
@@ -48,6 +50,9 @@ func (c *bodyComparer) same(f, g *wasm.Func, r *wasm.Renumbering, target []wasm.
 
 func (c *bodyComparer) sameInstr(x, y wasm.Instr, renumbered wasm.IndexMap, target []wasm.FuncIdx) bool {
 	switch {
+	case y.Op == wasm.GlobalGet && isConstant(x.Op) && x.Op != wasm.RefNull && x.Op != wasm.RefFunc && c.globals != nil:
+		g := &c.globals[y.A]
+		return !g.Mutable && g.Import == nil && len(g.Init) == 1 && g.Init[0].Unplaced() == x.Unplaced()
 	case x.Op != y.Op:
 		return false
 	case x.Op == wasm.BrTable:

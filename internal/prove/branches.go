@@ -32,7 +32,7 @@ func (s *simulation) skipPlainly(x *side) bool {
 
 // awaitsTwin reports whether the other side is likely to make the check of x too, once it is past its branch.
 func (s *simulation) awaitsTwin(x *side) bool {
-	return s.becomes != nil && !s.inPlace && !s.unfolded && s.other(x).branches() && (x == &s.a || s.survivors.Has(x.in.id))
+	return s.becomes != nil && !s.inPlace && !s.unfolded && s.other(x).branches() && (x == &s.a || s.survivors.Has(x.in.name))
 }
 
 // decide takes x past its branch or its check, if that can be shown to have one outcome.
@@ -68,7 +68,7 @@ func (s *simulation) sense(deep bool) (same, ok bool) {
 	if x == y || x == s.Not(y) {
 		return x == y, true
 	}
-	if s.becomes != nil && s.b.in.id == s.a.in.id && s.b.in.Op == wasm.BrIf {
+	if s.becomes != nil && s.b.in.name == s.a.in.id && s.b.in.Op == wasm.BrIf {
 		for i, same := range [...]bool{true, false} {
 			if target := s.a.target(edgeID(i)); target == s.b.target(0) && target != s.b.target(1) && target != 0 {
 				if !same {
@@ -91,7 +91,7 @@ func (s *side) target(i edgeID) ir.Block { return s.blocks[s.edges[s.in.edge+i].
 
 // afterLags guesses, where both sides wait at branches that do not pair up, that the one after comes first.
 func (s *simulation) afterLags() bool {
-	if s.becomes == nil || int(s.a.in.id) < len(s.b.widths) {
+	if s.becomes == nil || !s.isNew(s.a.in) {
 		return false
 	}
 	name := s.a.blocks[s.a.in.block].name

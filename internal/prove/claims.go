@@ -144,6 +144,8 @@ func (s *simulation) derive(q question) bool {
 	}
 	if s.SameSum(q.goal) || exact && byParts(false) {
 		return true
+	} else if s.failure != "" {
+		return false
 	}
 	if cond, then, otherwise := s.Cases(q.goal); cond != term.None && s.cases < maxCases {
 		s.cases++

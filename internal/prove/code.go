@@ -128,6 +128,8 @@ func (s *codeStep) function(v *Visit, f wasm.FuncIdx, unfolded *[]wasm.FuncIdx) 
 		return ""
 	}
 	x, y := &s.before.Funcs[f], &s.after.Funcs[to]
+	v.bodies.globals = s.after.Globals
+	defer func() { v.bodies.globals = nil }()
 	if !s.renumbers() && bytes.Equal(x.Body, y.Body) && slices.Equal(x.Locals, y.Locals) || v.bodies.same(x, y, s.r, s.target) {
 		return ""
 	}
@@ -147,7 +149,7 @@ func (s *codeStep) function(v *Visit, f wasm.FuncIdx, unfolded *[]wasm.FuncIdx) 
 	v.lift(v.current, s.lifting[0], f)
 	v.lift(v.next, s.lifting[1], f)
 	_, isStub := s.stubs[f]
-	unfold(&v.unfolded[1], v.next, func(call *inst, depth int) *program {
+	v.unfolded.unfold(v.next, func(call *inst, depth int) *program {
 		g := call.Func()
 		if int(g) < len(s.before.Funcs) || s.merged[g] && (depth > 0 || !isStub) {
 			return nil
@@ -155,5 +157,5 @@ func (s *codeStep) function(v *Visit, f wasm.FuncIdx, unfolded *[]wasm.FuncIdx) 
 		*unfolded = append(*unfolded, g)
 		return s.added[int(g)-len(s.before.Funcs)](v)
 	})
-	return v.simulation.prove(task{before: v.current, after: &v.unfolded[1], m: s.after, newGlobals: wasm.GlobalIdx(len(s.before.Globals)), stubs: s.stubs})
+	return v.simulation.prove(task{before: v.current, after: &v.unfolded.program, m: s.after, newGlobals: wasm.GlobalIdx(len(s.before.Globals)), stubs: s.stubs})
 }

@@ -1,8 +1,6 @@
 package prove
 
 import (
-	"slices"
-
 	"wopt/internal/dense"
 )
 
@@ -16,6 +14,8 @@ type liveness struct {
 	succs   dense.Groups[blockID, edgeID]
 	seen    []slot // by block: the last slot that was found live there
 	work    []blockID
+	live    []slot // the last result of liveAt
+	passed  dense.Stamps[slot]
 }
 
 // findLiveness walks back from each read to the definition. It gives up after the given steps.
@@ -73,30 +73,32 @@ func (p *program) findLiveness(limit int) (ok bool) {
 	return true
 }
 
-// liveAt returns, in rising order, the slots that are set before at and may be read from there on.
+// liveAt returns, until it is next called, the slots that are set before at and may be read from there on.
 // To leave one out loses a proof and no more: a slot without a term cannot be read.
 func (p *program) liveAt(at pc) []slot {
 	l, b := &p.liveness, p.insts[at].block
-	var live []slot
+	live := l.live[:0]
 	if at == p.blocks[b].start {
-		live = slices.Concat(l.in.Of(b), p.list(p.blocks[b].params))
-		slices.Sort(live)
-		return live
+		return append(append(live, l.in.Of(b)...), p.list(p.blocks[b].params)...)
 	}
-	var later []slot
+	l.passed.Reset()
+	read := func(slots []slot) {
+		for _, x := range slots {
+			if l.home[x] != 0 && !l.passed.Has(x) {
+				l.passed.Add(x)
+				live = append(live, x)
+			}
+		}
+	}
 	for i := at; i < p.blocks[b].end; i++ {
-		live = append(live, p.list(p.insts[i].args)...)
+		read(p.list(p.insts[i].args))
 		for r := range int(p.insts[i].results) {
-			later = append(later, p.insts[i].result(r))
+			l.passed.Add(p.insts[i].result(r))
 		}
 	}
 	for _, e := range l.succs.Of(b) {
-		live = append(append(live, p.list(p.edges[e].args)...), l.in.Of(p.edges[e].to)...)
+		read(p.list(p.edges[e].args))
+		read(l.in.Of(p.edges[e].to))
 	}
-	slices.Sort(live)
-	slices.Sort(later)
-	return slices.DeleteFunc(slices.Compact(live), func(x slot) bool {
-		_, isLater := slices.BinarySearch(later, x)
-		return isLater || l.home[x] == 0
-	})
+	return live
 }

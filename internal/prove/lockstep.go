@@ -70,17 +70,17 @@ func (s *simulation) paired() bool {
 	case b.stop == atEvent || b.stop == atExit || b.cond == a.cond || b.stop == atBranch && b.cond == s.Not(a.cond) && (b.cond > term.True || s.becomes == nil):
 		return true
 	}
-	return s.becomes != nil && (b.in.id == a.in.id && b.in.Pos == a.in.Pos || b.in.Pos == a.in.Pos && b.in.Pos != 0 && b.stop == atCheck)
+	return s.becomes != nil && (b.in.name == a.in.id && (b.in.Pos == a.in.Pos || s.unfolded) || b.in.Pos == a.in.Pos && b.in.Pos != 0 && b.stop == atCheck)
 }
 
 // match takes both sides past their stops, if those agree.
 func (s *simulation) match() (matched, ended bool) {
 	b, a := &s.b, &s.a
 	if b.stop == atCheck {
-		if matched = s.matchChecks(); !matched && s.inPlace && b.in.name == a.in.name && !s.decide(b, true) {
+		if matched = s.matchChecks(); !matched && s.inPlace && b.in.name == a.in.id && !s.decide(b, true) {
 			return true, s.fail(checksDiffer)
 		}
-		return matched || s.inPlace && b.in.name == a.in.name, false
+		return matched || s.inPlace && b.in.name == a.in.id, false
 	}
 	if !s.settle() {
 		return true, s.fail(trapsDiffer)
@@ -97,7 +97,7 @@ func (s *simulation) match() (matched, ended bool) {
 	default:
 		if same, ok := s.sense(true); ok {
 			return true, s.forkBranch(b, a, same)
-		} else if s.inPlace && b.in.name == a.in.name {
+		} else if s.inPlace && b.in.name == a.in.id {
 			return true, s.fail("a branch may go another way")
 		}
 	}

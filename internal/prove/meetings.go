@@ -66,7 +66,7 @@ func (s *simulation) findMeetings() {
 	}
 	lastSelect, made := map[slot]pc{}, map[slot]pc{}
 	for i, in := range after.insts {
-		if (in.Op == wasm.Select || in.Op == wasm.SelectT) && int(in.id) >= len(before.widths) {
+		if (in.Op == wasm.Select || in.Op == wasm.SelectT) && s.isNew(&in) {
 			made[in.id] = pc(i + 1)
 		}
 	}
@@ -141,7 +141,7 @@ func (s *simulation) catchesUp() bool {
 	case s.threads:
 		return s.isAhead() && a.stop == atCheck && !b.branches()
 	default:
-		return s.isAhead() || int(a.in.id) >= len(b.widths) && s.survivors.Has(b.in.id) && (s.inPlace || s.converts)
+		return s.isAhead() || s.isNew(a.in) && s.survivors.Has(b.in.name) && (s.inPlace || s.converts)
 	}
 }
 
@@ -157,7 +157,7 @@ func (s *simulation) meet() (ended bool) {
 		b.cursor = visits[i].cursor
 		return s.merge()
 	}
-	if partner.kind == speculated && (s.isAhead() || !b.branches() || s.survivors.Has(b.in.id)) {
+	if partner.kind == speculated && (s.isAhead() || !b.branches() || s.survivors.Has(b.in.name)) {
 		a.left = a.pc + 1
 		return false
 	}
@@ -178,3 +178,6 @@ func (s *simulation) advance(x *side) (ended bool) {
 	}
 	return s.fail("one side goes on where the other does not")
 }
+
+// isNew reports whether an instruction after stands for none before.
+func (s *simulation) isNew(in *inst) bool { return !s.originals.Has(in.id) }

@@ -2,7 +2,7 @@ package prove
 
 import (
 	"cmp"
-	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"wopt/internal/dense"
@@ -41,6 +41,7 @@ type merge struct {
 	place
 	variables []variable
 	arrivals  []arrival
+	earlier   *merge // at the same pc after
 
 	// Set once it is explored.
 	id      term.Merge
@@ -73,7 +74,7 @@ const (
 
 // merges is a simulation's state for merges.
 type merges struct {
-	byPlace  map[place]*merge
+	latest   []*merge // by pc after: the last that was made there
 	waiting  []*merge // the next to explore is last
 	from     place    // the merge that the current path began at
 	explored []*merge // by id, from one
@@ -81,13 +82,51 @@ type merges struct {
 	// taught says that an arrival of this pass did not fit, and hopeful that a merge got its first lesson.
 	taught, hopeful bool
 	guess           guess
-	arena           dense.Arena[term.ID]
-	key             []byte
+	loopsEnd        pc // after: the end of the loops that were entered before any failure
+
+	// Storage for one pass.
+	terms     dense.Arena[term.ID]
+	ints      dense.Arena[int]
+	flags     dense.Arena[bool]
+	all       dense.Arena[merge]
+	variables dense.Arena[variable]
+	arrivals  dense.Arena[arrival]
+	buckets   []int
 }
 
 func (s *simulation) resetMerges() {
-	s.byPlace, s.waiting, s.from, s.explored, s.taught, s.hopeful = map[place]*merge{}, s.waiting[:0], place{}, s.explored[:0], false, false
-	s.arena.Reset()
+	s.latest, s.waiting, s.from, s.explored, s.taught, s.hopeful = dense.Cleared(s.latest, len(s.after.insts)), s.waiting[:0], place{}, s.explored[:0], false, false
+	s.loopsEnd = 0
+	s.terms.Reset()
+	s.ints.Reset()
+	s.flags.Reset()
+	s.all.Reset()
+	s.variables.Reset()
+	s.arrivals.Reset()
+}
+
+// filled returns n times x, in an arena.
+func filled[T any](arena *dense.Arena[T], n int, x T) []T {
+	list := arena.Make(n)[:n]
+	for i := range list {
+		list[i] = x
+	}
+	return list
+}
+
+// mergeAt returns the merge at a place. A new one waits for its turn.
+func (s *simulation) mergeAt(at place) *merge {
+	for m := s.latest[at.after]; m != nil; m = m.earlier {
+		if s.Steps++; m.place == at {
+			return m
+		}
+	}
+	m := &filled(&s.all, 1, merge{place: at, earlier: s.latest[at.after], arrivals: s.arrivals.Make(2)})[0]
+	m.variables = s.a.appendVariables(s.b.appendVariables(nil, at.before), at.after)
+	i, _ := slices.BinarySearchFunc(s.waiting, m, func(x, y *merge) int { return cmp.Or(cmp.Compare(y.after, x.after), cmp.Compare(y.before, x.before)) })
+	s.latest[at.after], s.waiting = m, slices.Insert(s.waiting, i, m)
+	s.spend(len(s.waiting) / 16)
+	return m
 }
 
 // merge ends the current path. A side that has entered a join goes back to it; all that it has done since is private.
@@ -101,13 +140,7 @@ func (s *simulation) merge() (ended bool) {
 	if !movedBefore && a.wentBack || !movedAfter && b.wentBack || !movedBefore && !movedAfter {
 		return s.fail("one side may loop while the other stands still")
 	}
-	m := s.byPlace[at]
-	if m == nil {
-		m = &merge{place: at, variables: slices.Concat(b.variablesAt(at.before), a.variablesAt(at.after))}
-		i, _ := slices.BinarySearchFunc(s.waiting, m, func(x, y *merge) int { return cmp.Or(cmp.Compare(y.after, x.after), cmp.Compare(y.before, x.before)) })
-		s.byPlace[at], s.waiting = m, slices.Insert(s.waiting, i, m)
-		s.spend(len(s.waiting) / 16)
-	}
+	m := s.mergeAt(at)
 	s.spend(instSteps * len(m.variables))
 	for _, x := range s.sides() {
 		if x.joined {
@@ -115,7 +148,7 @@ func (s *simulation) merge() (ended bool) {
 		}
 	}
 	s.unify(m)
-	values := s.arena.Make(len(m.variables))
+	values := s.terms.Make(len(m.variables))
 	for _, v := range m.variables {
 		x := v.side.get(v.slot)
 		if v.part == lowHalf {
@@ -125,7 +158,7 @@ func (s *simulation) merge() (ended bool) {
 		}
 		values = append(values, x)
 	}
-	if m.arrivals = append(m.arrivals, arrival{values, s.facts}); m.id != 0 {
+	if m.arrivals = s.arrivals.Append(m.arrivals, arrival{values, s.facts}); m.id != 0 {
 		s.admit(m, *dense.Last(m.arrivals))
 	}
 	return true
@@ -145,18 +178,20 @@ func (s *side) rewind(length int) {
 	}
 }
 
-func (s *side) variablesAt(at pc) []variable {
+func (s *side) appendVariables(variables []variable, at pc) []variable {
 	live := s.liveAt(at)
-	s.spend(int(s.blocks[s.insts[at].block].end - at))
-	variables := make([]variable, 0, len(live)+int(firstGlobal)+len(s.globals))
+	if b := &s.blocks[s.insts[at].block]; at != b.start {
+		s.spend(int(b.end - at))
+	}
 	for x := s.state; int(x) < len(s.env); x++ {
 		live = append(live, x)
 	}
+	s.liveness.live, variables = live, append(s.variables.Make(len(variables)+len(live)), variables...)
 	for _, x := range live {
 		if s.halves && s.Width(s.get(x)) == 64 {
-			variables = append(variables, variable{s, x, lowHalf}, variable{s, x, highHalf})
+			variables = s.variables.Append(variables, variable{s, x, lowHalf}, variable{s, x, highHalf})
 		} else {
-			variables = append(variables, variable{s, x, whole})
+			variables = s.variables.Append(variables, variable{s, x, whole})
 		}
 	}
 	return variables
@@ -220,9 +255,11 @@ func (m *merge) whole(t *term.Table, i int) term.ID {
 }
 
 func (s *simulation) exploreMerges() {
-	for len(s.waiting) > 0 {
+	for len(s.waiting) > 0 && (s.failure == "" || s.isInLoop(*dense.Last(s.waiting))) {
 		m := dense.Pop(&s.waiting)
-		s.generalize(m)
+		if s.generalize(m); s.failure == "" {
+			s.loopsEnd = max(s.loopsEnd, s.after.blocks[s.after.insts[m.after].block].loopEnd)
+		}
 		s.b.rollBack(0)
 		s.a.rollBack(0)
 		for i, v := range m.variables {
@@ -240,6 +277,9 @@ func (s *simulation) exploreMerges() {
 	}
 }
 
+// isInLoop guesses whether m is in a loop that has been entered. After a failure, only such merges can teach anything of use.
+func (s *simulation) isInLoop(m *merge) bool { return m.after < s.loopsEnd }
+
 // generalize finds terms for the variables of m. Those that get the same value on each way in share a phi.
 func (s *simulation) generalize(m *merge) {
 	s.explored = append(s.explored, m)
@@ -252,40 +292,32 @@ func (s *simulation) generalize(m *merge) {
 		m.facts = m.facts.up
 	}
 	m.isLoop = l != nil || !s.guided && s.b.startsLoop(m.before) || s.a.startsLoop(m.after)
-	m.values, m.leaders = slices.Clone(m.arrivals[0].values), slices.Repeat([]int{-1}, len(m.variables))
+	n := len(m.variables)
+	m.values, m.leaders = append(s.terms.Make(n), m.arrivals[0].values...), filled(&s.ints, n, -1)
 	if len(m.arrivals) == 1 && !m.isLoop {
 		return
 	}
 	if l == nil && m.isLoop && s.guess == twinsVary {
 		l = s.twins(m)
 	}
-	leaders, varies, column := map[string]int{}, make([]bool, len(m.variables)), make([]term.ID, len(m.arrivals))
-	spreads := make([]bool, len(m.variables)) // by leader
+	varies, column := filled(&s.flags, n, false), filled(&s.terms, len(m.arrivals), term.None)
+	spreads := filled(&s.flags, n, false) // by leader
+	s.buckets = dense.Cleared(s.buckets, 2<<bits.Len(uint(n)))
 	fill := func(i int) {
 		for j, in := range m.arrivals {
 			column[j] = in.values[i]
 		}
 	}
 	for i := range m.variables {
-		fill(i)
-		differs := slices.ContainsFunc(column, func(x term.ID) bool { return x != column[0] })
+		differs := m.differs(i)
 		if !differs && !m.isLoop {
 			continue
 		}
-		if s.key = s.key[:0]; l != nil {
-			s.key = binary.AppendUvarint(s.key, uint64(l.classes[i]))
-		}
-		for _, x := range column {
-			s.key = binary.AppendUvarint(s.key, uint64(x))
-		}
-		leader, found := leaders[string(s.key)]
-		if !found {
-			leader, leaders[string(s.key)] = i, i
-		}
+		leader := s.firstLike(m, l, i)
 		m.leaders[i], varies[i] = leader, differs || l != nil && l.varies[i] || l == nil && s.guess != nothingVaries && s.mayVary(m, i)
 		spreads[leader] = spreads[leader] || varies[i] && l == nil && s.guess == likeValuesVary
 	}
-	firstVarying := slices.Repeat([]int{-1}, len(m.variables))
+	firstVarying := filled(&s.ints, n, -1)
 	for i, leader := range m.leaders {
 		if leader < 0 || !varies[i] && !spreads[leader] {
 			m.leaders[i] = -1
@@ -305,11 +337,40 @@ func (s *simulation) generalize(m *merge) {
 	}
 }
 
+// differs reports whether the i'th variable has more than one term on the ways into m.
+func (m *merge) differs(i int) bool {
+	for _, in := range m.arrivals[1:] {
+		if in.values[i] != m.arrivals[0].values[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// firstLike returns the first variable, of those that it has been asked about, with the class of the i'th and its term on each way into m.
+func (s *simulation) firstLike(m *merge, l *lesson, i int) int {
+	hash := uint64(0)
+	for _, in := range m.arrivals {
+		hash = (hash + uint64(in.values[i])) * 0x9e3779b97f4a7c15
+	}
+	for at := int(hash >> 40); ; at++ {
+		bucket := &s.buckets[at&(len(s.buckets)-1)]
+		if *bucket == 0 {
+			*bucket = i + 1
+			return i
+		}
+		j := *bucket - 1
+		if (l == nil || l.classes[i] == l.classes[j]) && !slices.ContainsFunc(m.arrivals, func(in arrival) bool { return in.values[i] != in.values[j] }) {
+			return j
+		}
+	}
+}
+
 // twins guesses, from ids and hints, the lesson that the loop at m will teach.
 func (s *simulation) twins(m *merge) *lesson {
-	l := &lesson{varies: make([]bool, len(m.variables)), classes: make([]int, len(m.variables))}
+	l := &lesson{varies: filled(&s.flags, len(m.variables), false), classes: filled(&s.ints, len(m.variables), 0)}
 	params, first := s.a.paramsAt(m.after), m.arrivals[0].values
-	tied, isState := make([]bool, len(params)), make([]bool, len(params))
+	tied, isState := filled(&s.flags, len(params), false), filled(&s.flags, len(params), false)
 	for i, v := range m.variables {
 		twin := v.slot
 		if v.slot >= v.side.state {
@@ -343,7 +404,7 @@ func (s *simulation) twin(m *merge, i int) slot {
 	}
 	var twin slot
 	for j, v := range m.variables {
-		if v.side == &s.a && m.values[j] == m.values[i] && v.isParam(m) && (twin == 0 || s.locals(v.slot) == s.locals(x)) {
+		if v.side == &s.a && m.values[j] == m.values[i] && v.isParam(m) && (twin == 0 || s.local(v.slot) == s.local(x)) {
 			twin = v.slot
 		}
 	}
@@ -405,16 +466,9 @@ func (s *simulation) learn(m *merge, in arrival, depth int) {
 	if depth < m.facts.length() {
 		l.depth = min(l.depth, depth)
 	}
-	type class struct {
-		old         int
-		value, next term.ID
-	}
-	classes := map[class]int{}
+	s.buckets = dense.Cleared(s.buckets, 2<<bits.Len(uint(len(in.values))))
+	turn, old := merge{arrivals: []arrival{{values: m.values}, in}}, lesson{classes: append(s.ints.Make(len(l.classes)), l.classes...)}
 	for i, x := range in.values {
-		key := class{l.classes[i], m.values[i], x}
-		if _, found := classes[key]; !found {
-			classes[key] = i
-		}
-		l.classes[i], l.varies[i] = classes[key], l.varies[i] || x != m.values[i]
+		l.classes[i], l.varies[i] = s.firstLike(&turn, &old, i), l.varies[i] || x != m.values[i]
 	}
 }

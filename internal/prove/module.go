@@ -102,6 +102,7 @@ func (s *moduleStep) function(v *Visit, f wasm.FuncIdx, c *change) string {
 	c.summary = summarize(v.next, s.after.Module, s.p.summary)
 	return v.simulation.prove(task{
 		before: v.current, after: v.next, m: s.after.Module, newGlobals: wasm.GlobalIdx(len(s.after.Globals)), signatures: s.signatures, self: f,
+		guide: guide{hasty: v.next.insts[0].Op == wasm.Unreachable}, // it is likely to be dead
 	})
 }
 

@@ -57,6 +57,7 @@ type block struct {
 	name       ir.Block // zero in an unfolded callee
 	preds      int
 	isLoop     bool // an edge leads back to it
+	loopEnd    pc   // past the last block from which one does
 	// writes guesses what the loop that it heads may write, from the blocks up to its last back edge.
 	writes     wasm.Effects
 	lastWriter [2]blockID // of memory and of globals, up to this block
@@ -84,6 +85,7 @@ type program struct {
 	cases     []edgeID // of tables, counted from their first edges
 	constants []constant
 	widths    []term.Width // by slot; zero for a slot that no instruction uses
+	hasLoops  bool
 	liveness  liveness
 }
 
@@ -93,7 +95,7 @@ func (p *program) params() []slot     { return p.list(p.blocks[1].params) }
 func (p *program) reset(slots int) {
 	p.insts, p.slots, p.cases, p.constants = p.insts[:0], p.slots[:0], p.cases[:0], p.constants[:0]
 	p.blocks, p.edges = append(p.blocks[:0], block{}), append(p.edges[:0], edge{})
-	p.widths, p.liveness.known = dense.Cleared(p.widths, slots), false
+	p.widths, p.hasLoops, p.liveness.known = dense.Cleared(p.widths, slots), false, false
 }
 
 func (p *program) open(params span) blockID {
@@ -118,6 +120,19 @@ func (p *program) addEdge(to blockID, args span) edgeID {
 	return edgeID(len(p.edges) - 1)
 }
 
+// addTailCall adds a call, and a return of its results.
+func (p *program) addTailCall(in inst, types []wasm.ValType) {
+	results := span{uint32(len(p.slots)), uint32(len(types))}
+	if in.tail, in.id, in.results = true, slot(len(p.widths)), uint16(results.count); in.results != 1 {
+		p.widths = append(p.widths, 0)
+	}
+	for i, t := range types {
+		p.slots, p.widths = append(p.slots, in.result(i)), append(p.widths, term.WidthOf(t))
+	}
+	p.add(in)
+	p.add(inst{Instr: wasm.Instr{Op: wasm.Return}, args: results})
+}
+
 // seal ends the program with the block to which uncaught exceptions go.
 func (p *program) seal() {
 	p.open(span{})
@@ -125,7 +140,7 @@ func (p *program) seal() {
 	for _, e := range p.edges[1:] {
 		to := &p.blocks[e.to]
 		if to.preds++; e.to <= e.from {
-			to.isLoop = true
+			to.isLoop, to.loopEnd, p.hasLoops = true, p.blocks[e.from].end, true
 			for i, write := range watchedWrites {
 				if p.blocks[e.from].lastWriter[i] >= e.to {
 					to.writes |= write
@@ -221,16 +236,8 @@ func (c *copier) terminator(b ir.Block) {
 		}
 		jump(opRethrow, f.Unwind(b))
 	case plainCalls[in.Op] != 0:
-		results := span{uint32(len(p.slots)), uint32(len(f.Results()))}
-		in.Op, in.tail, in.id, in.results = plainCalls[in.Op], true, slot(len(p.widths)), uint16(results.count)
-		if in.results != 1 {
-			p.widths = append(p.widths, 0)
-		}
-		for i, t := range f.Results() {
-			p.slots, p.widths = append(p.slots, in.result(i)), append(p.widths, term.WidthOf(t))
-		}
-		p.add(in)
-		p.add(inst{Instr: wasm.Instr{Op: wasm.Return}, args: results})
+		in.Op = plainCalls[in.Op]
+		p.addTailCall(in, f.Results())
 	default:
 		in.edge = c.edge(f.Unwind(b))
 		if p.add(in); ir.IsCall(in.Op) {

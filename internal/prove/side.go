@@ -313,7 +313,7 @@ func (s *side) swept(x term.ID) term.ID {
 		return x
 	}
 	twin := s.becomes(s.in.id)
-	if now := s.a.env[twin]; now != x && now != term.None && s.Width(now) == s.Width(x) && s.show(s.Eq(now, x), forOperands, s.inPlace || twin != s.in.id) {
+	if now := s.a.env[twin]; now != x && now != term.None && s.Width(now) == s.Width(x) && s.show(s.Eq(now, x), forOperands, s.inPlace || twin != s.in.name) {
 		return now
 	}
 	return x

@@ -1,12 +1,12 @@
 package prove
 
 import (
+	"cmp"
 	"slices"
 
 	"wopt/internal/dense"
 	"wopt/internal/prove/hint"
 	"wopt/internal/prove/term"
-	"wopt/ir"
 	"wopt/wasm"
 )
 
@@ -34,15 +34,7 @@ type task struct {
 	stubs      map[wasm.FuncIdx]stub
 	self       wasm.FuncIdx
 
-	// The rest only guides the search.
-
-	// becomes, if not nil, says that slots and positions mean the same in both, and returns the slot that takes the place of one.
-	becomes                                      func(slot) slot
-	halves, converts, inPlace, unfolded, threads bool
-	ranges                                       []hint.Range
-	copies                                       map[ir.Block]ir.Block
-	states                                       []ir.Value
-	locals                                       func(slot) ir.Local
+	guide
 }
 
 // global is a mutable global that one of the programs names.
@@ -64,7 +56,8 @@ type simulation struct {
 	b, a        side
 	globals     []global
 	globalSlots map[wasm.GlobalIdx]slot
-	survivors   dense.Stamps[slot] // the instructions after
+	// The names of the instructions before, and of those after.
+	originals, survivors dense.Stamps[slot]
 
 	knowledge
 	forks  int
@@ -98,25 +91,38 @@ func (s *simulation) prove(t task) (reason string) {
 		s.Table, s.Holds = new(term.Table), func(l term.Label) bool { return s.isOnPath(s.homes[l]) }
 	}
 	size := len(t.before.insts) + len(t.after.insts)
-	s.task, s.Steps, s.budget = t, 0, baseBudget+budgetPerInst*size
+	s.Begin()
+	s.task, s.budget = t, baseBudget+budgetPerInst*size
 	if limit := 1<<20 + 1000*size; !t.before.findLiveness(limit) || !t.after.findLiveness(limit) {
 		return outOfBudget
 	}
 	s.survey()
-	guesses := []guess{likeValuesVary, paramsVary, nothingVaries}
-	if t.becomes != nil && !t.unfolded {
+	plans := []plan{{false, likeValuesVary}, {false, paramsVary}, {false, nothingVaries}}
+	if t.becomes != nil {
 		s.findMeetings()
-		guesses = []guess{twinsVary, nothingVaries}
+		plans = []plan{{true, twinsVary}, {true, nothingVaries}, {false, likeValuesVary}}
 	}
-	for _, s.guess = range guesses {
-		s.guided = t.becomes != nil && !t.unfolded
-		if failure := s.search(size); failure == "" || !slices.ContainsFunc(t.before.blocks, func(b block) bool { return b.isLoop }) {
-			return failure
-		} else if reason == "" {
-			reason = failure
+	if t.hasty {
+		plans, s.budget = plans[:1], s.budget/8
+	}
+	for i, p := range plans {
+		if i > 0 && !t.before.hasLoops && p.guided == s.guided {
+			continue
 		}
+		s.guided, s.guess = p.guided, p.guess
+		failure := s.search(size)
+		if failure == "" {
+			return ""
+		}
+		reason = cmp.Or(reason, failure)
 	}
 	return reason
+}
+
+// plan is one way to search for a proof.
+type plan struct {
+	guided bool
+	guess  guess
 }
 
 // search explores the programs again and again, until a pass has met nothing that it did not expect.
@@ -139,6 +145,7 @@ func (s *simulation) search(size int) (failure string) {
 // survey lists the globals, and what the step has kept.
 func (s *simulation) survey() {
 	s.globals, s.globalSlots = s.globals[:0], map[wasm.GlobalIdx]slot{}
+	s.originals.Reset()
 	s.survivors.Reset()
 	for _, p := range [...]*program{s.before, s.after} {
 		for i := range p.insts {
@@ -158,6 +165,8 @@ func (s *simulation) survey() {
 			}
 			if p == s.after {
 				s.survivors.Add(p.insts[i].id)
+			} else {
+				s.originals.Add(p.insts[i].name)
 			}
 		}
 	}
@@ -169,7 +178,8 @@ func (s *simulation) start() {
 	s.resetClaims()
 	s.forget()
 	s.failure, s.forks, s.window.open = "", 0, false
-	for x, p := range map[*side]*program{&s.b: s.before, &s.a: s.after} {
+	for i, p := range [...]*program{s.before, s.after} {
+		x := s.sides()[i]
 		x.simulation, x.program, x.cursor, x.state = s, p, cursor{}, slot(len(p.widths))
 		x.env, x.trail, x.owed = dense.Cleared(x.env, int(x.state+firstGlobal)+len(s.globals)), x.trail[:0], x.owed[:0]
 	}

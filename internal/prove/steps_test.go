@@ -123,7 +123,7 @@ func TestNoCircularProofs(t *testing.T) {
 		recurse := passes.Pass{Name: "step", BottomUp: true, Func: func(w *pass.Worker, f *ir.Func) {
 			call := f.Emit(ir.Entry, wasm.Instr{Op: wasm.Call}, wasm.I32)
 			if f.SetArg(f.Term(ir.Entry), 0, call); unfolds {
-				pass.Scratch[hint.Func](w).Remaining = []ir.Value{call}
+				pass.Scratch[hint.Func](w).Inline(hint.Inlining{Call: call, Partial: true}, nil, nil)
 			}
 		}}
 		const source = `(module (func (export "f") (result i32) (i32.const 5)))`

@@ -12,11 +12,12 @@ const (
 	maxUnfolded = 1 << 22
 )
 
-// unfolder puts the bodies of callees in the place of calls.
-type unfolder struct {
-	out *program
+// unfolding is a program in which the bodies of callees stand in the place of calls.
+type unfolding struct {
+	program
 	// callee returns the body to put for a call that is in the given number of other bodies, or nil if the call stays.
 	callee func(call *inst, depth int) *program
+	bodies map[slot]*frame // by the name of a call in the outermost function
 }
 
 // frame is a body that is being copied.
@@ -26,6 +27,11 @@ type frame struct {
 	pad    *edge   // where its exceptions go; the target is in the blocks of padIn
 	padIn  *[]link // the edges to patch there
 	result []link  // its returns
+
+	callee *program
+	base   slot      // of its slots
+	places []blockID // of its blocks
+	rest   blockID   // to which it returns
 }
 
 // link is an edge whose target is a block of some body, to be patched once that body is copied.
@@ -34,16 +40,16 @@ type link struct {
 	to   blockID
 }
 
-// unfold makes out a copy of p, with calls unfolded. The slots of p stay as they are.
-func unfold(out, p *program, callee func(call *inst, depth int) *program) {
-	out.reset(0)
-	u := unfolder{out, callee}
+// unfold makes u a copy of p, with calls unfolded. The slots of p stay as they are.
+func (u *unfolding) unfold(p *program, callee func(call *inst, depth int) *program) {
+	u.reset(0)
+	u.callee, u.bodies = callee, map[slot]*frame{}
 	u.body(p, &frame{tail: true})
-	out.seal()
+	u.seal()
 }
 
-func (u *unfolder) body(p *program, f *frame) {
-	out, base := u.out, slot(len(u.out.widths))
+func (u *unfolding) body(p *program, f *frame) {
+	out, base := &u.program, slot(len(u.widths))
 	out.widths = append(out.widths, p.widths...)
 	for _, c := range p.constants {
 		out.constants = append(out.constants, constant{base + c.slot, c.value})
@@ -57,12 +63,14 @@ func (u *unfolder) body(p *program, f *frame) {
 	}
 	var links []link
 	places := make([]blockID, len(p.blocks))
+	f.callee, f.base, f.places = p, base, places
 	for b := 1; b < len(p.blocks)-1; b++ {
 		if places[b] = out.open(moved(p.blocks[b].params)); f.depth == 0 {
 			out.blocks[places[b]].name = p.blocks[b].name
 		}
-		for _, in := range p.insts[p.blocks[b].start:p.blocks[b].end] {
-			callee, old, edges := u.calleeOf(&in, f.depth), in.edge, p.numEdges(&in)
+		for at := p.blocks[b].start; at < p.blocks[b].end; at++ {
+			in := p.insts[at]
+			callee, old, edges := u.calleeOf(&p.insts[at], f.depth), in.edge, p.numEdges(&in)
 			in.args, in.id, in.tail = moved(in.args), base+in.id, in.tail && f.tail
 			inner := frame{depth: f.depth + 1, tail: in.tail}
 			if old != 0 && ir.IsCall(in.Op) {
@@ -72,7 +80,7 @@ func (u *unfolder) body(p *program, f *frame) {
 			}
 			switch {
 			case callee != nil:
-				u.call(&in, callee, &inner)
+				u.call(in, callee, inner)
 				continue
 			case in.Op == wasm.Return && f.depth > 0:
 				in = inst{Instr: wasm.Instr{Op: wasm.Br}, edge: out.addEdge(0, in.args)}
@@ -97,27 +105,29 @@ func (u *unfolder) body(p *program, f *frame) {
 	}
 }
 
-func (u *unfolder) calleeOf(in *inst, depth int) *program {
-	if in.Op != wasm.Call || depth == maxUnfolding || len(u.out.insts) > maxUnfolded {
+func (u *unfolding) calleeOf(in *inst, depth int) *program {
+	if in.Op != wasm.Call || depth == maxUnfolding || len(u.insts) > maxUnfolded {
 		return nil
 	}
 	return u.callee(in, depth)
 }
 
 // call jumps to a copy of callee, and opens the block to which that returns.
-func (u *unfolder) call(in *inst, callee *program, f *frame) {
-	out := u.out
+func (u *unfolding) call(in inst, callee *program, f frame) {
+	out := &u.program
 	if len(callee.params()) != int(in.args.count) {
 		panic("a call does not fit its callee")
 	}
 	out.add(inst{Instr: wasm.Instr{Op: wasm.Br}, edge: out.addEdge(blockID(len(out.blocks)), in.args)})
-	u.body(callee, f)
+	u.body(callee, &f)
 	results := span{uint32(len(out.slots)), uint32(in.results)}
 	for i := range int(in.results) {
 		out.slots = append(out.slots, in.result(i))
 	}
-	rest := out.open(results)
+	if f.rest = out.open(results); f.depth == 1 {
+		u.bodies[in.name] = &f
+	}
 	for _, l := range f.result {
-		out.edges[l.edge].to = rest
+		out.edges[l.edge].to = f.rest
 	}
 }

@@ -9,10 +9,10 @@ import (
 
 // Func holds the hints of a pass over one function. A pass finds it with pass.Scratch.
 type Func struct {
-	// Inlined lists the calls that were replaced by the bodies of their callees.
-	Inlined []ir.Value
-	// Remaining lists the calls that stand for the slow paths of such bodies.
-	Remaining []ir.Value
+	// Inlined lists the calls that were replaced by the bodies of their callees. Values and Blocks hold their copies.
+	Inlined []Inlining
+	Values  []ir.Value
+	Blocks  []ir.Block
 	// Direct says that calls through a table may now be direct.
 	Direct bool
 	// Converted says that a branch which is gone was turned into a select or a table, not decided.
@@ -29,6 +29,28 @@ type Func struct {
 	Narrowed map[ir.Value]ir.Value
 	// Ranges lists what was assumed of the parameters of blocks.
 	Ranges []Range
+}
+
+// Inlining is a call that was replaced by the body of its callee.
+type Inlining struct {
+	Call ir.Value
+	// Partial says that the paths which were not copied make the call after all.
+	Partial bool
+	// Rest is the block to which the copy returns.
+	Rest ir.Block
+	// The copies of the callee's values and blocks, by their ids there, start at these places of Func.Values and Func.Blocks.
+	FirstValue, NumValues, FirstBlock int
+}
+
+// Clear removes every hint.
+func (h *Func) Clear() {
+	*h = Func{Inlined: h.Inlined[:0], Values: h.Values[:0], Blocks: h.Blocks[:0], Ranges: h.Ranges[:0]}
+}
+
+// Inline records an inlining, with the copy of each of the callee's values and blocks that has one.
+func (h *Func) Inline(in Inlining, values []ir.Value, blocks []ir.Block) {
+	in.FirstValue, in.NumValues, in.FirstBlock = len(h.Values), len(values), len(h.Blocks)
+	h.Inlined, h.Values, h.Blocks = append(h.Inlined, in), append(h.Values, values...), append(h.Blocks, blocks...)
 }
 
 // Copied records that clone is a copy of b, and returns it.

@@ -56,6 +56,13 @@ func (c *Circuit) Input(bit int) Lit {
 	return Lit(2 * (len(c.gates) - 1))
 }
 
+// Align says that l, if it is an input, is used as the given bit of a word. The first such use orders the inputs of diagrams.
+func (c *Circuit) Align(l Lit, bit int) {
+	if g := &c.gates[l.gate()]; g.kind == input && g.b == False && l > True {
+		g.a, g.b = Lit(bit), True
+	}
+}
+
 func (c *Circuit) slot(g gate) *uint32 {
 	hash := (uint64(g.a)<<32 | uint64(g.b)<<1 | uint64(g.kind&1)) * 0x9e3779b97f4a7c15
 	for i, mask := int(hash>>40), len(c.table)-1; ; i++ {

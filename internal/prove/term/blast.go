@@ -150,6 +150,13 @@ func (b *blaster) count(o op, x word) word {
 // gates returns the circuit of e, whose operands are x, y and z. Second is the term of y.
 func (b *blaster) gates(e, second *entry, x, y, z word) word {
 	n := int(e.width)
+	if e.op == add || e.op == or || e.op == xor || e.op >= eq && e.op <= choose {
+		for _, operand := range [...]word{x, y, z} {
+			for i, l := range operand {
+				b.Align(l, i)
+			}
+		}
+	}
 	switch e.op {
 	case add:
 		return b.sum(x, y, sat.False)

@@ -133,6 +133,8 @@ func (t *Table) comparison(o op, x, y ID) ID {
 		return t.Not(t.withBits(o, y, a.imm+1))
 	case a.op == b.op && (a.op == sext || a.op == zext && o != ltS) && t.Width(a.args[0]) == t.Width(b.args[0]):
 		return t.binary(o, a.args[0], b.args[0])
+	case b.op != constant && o == eq:
+		return t.offsetEquation(x, y)
 	case b.op != constant:
 		return None
 	case o == eq && (b.imm&^a.maybe != 0 || b.imm > a.most), o == ltU && b.imm == 0:
@@ -154,6 +156,22 @@ func (t *Table) comparison(o op, x, y ID) ID {
 		return t.withBits(eq, inner, b.imm-c)
 	}
 	return None
+}
+
+// offsetEquation moves the constants that are added to x and y to the side with the older base, or returns None if they are there.
+func (t *Table) offsetEquation(x, y ID) ID {
+	older, c := t.Offset(x)
+	newer, d := t.Offset(y)
+	if older > newer {
+		older, newer, c, d = newer, older, d, c
+	}
+	switch {
+	case older == newer:
+		return t.Eq(t.Const(t.Width(x), c), t.Const(t.Width(x), d))
+	case d == 0:
+		return None
+	}
+	return t.Eq(t.Plus(older, c-d), newer)
 }
 
 // Zext returns x with zeros above it, up to w bits.

@@ -26,8 +26,9 @@ const (
 type Solver struct {
 	*Table
 	estimator
-	// Steps counts the work done. It is the same whether or not an answer was remembered.
+	// Steps counts the work on the current proof. It is the same whether or not an answer was remembered from an earlier one.
 	Steps int
+	proof int
 
 	included, opened dense.Stamps[ID]
 	members          []ID // of the question
@@ -45,6 +46,14 @@ type Solver struct {
 type answer struct {
 	valid bool
 	steps int
+	paid  int // the last proof that was charged for it
+}
+
+// Begin starts the count of steps for another proof.
+func (s *Solver) Begin() {
+	if s.Steps, s.proof = 0, s.proof+1; len(s.answers) >= maxAnswers {
+		s.answers = nil
+	}
 }
 
 // Valid reports whether goal holds for all values, going by the part in which its two operands differ.
@@ -303,13 +312,15 @@ func (s *Solver) decide(goal ID) bool {
 	}
 	a, known := s.answers[string(s.key)]
 	if !known {
-		if s.answers == nil || len(s.answers) == maxAnswers {
+		if s.answers == nil {
 			s.answers = map[string]answer{}
 		}
 		a = s.solve(goal)
+	}
+	if s.Steps += len(s.key); !known || a.paid != s.proof {
+		s.Steps, a.paid = s.Steps+a.steps, s.proof
 		s.answers[string(s.key)] = a
 	}
-	s.Steps += a.steps + len(s.key)
 	return a.valid
 }
 

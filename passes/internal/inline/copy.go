@@ -38,19 +38,26 @@ func (c *copier) inline(f *ir.Func, callee *callee, s site) ir.Block {
 	c.site, c.f, c.callee, c.exits, c.slow = s, f, callee, c.exits[:0], ir.NoBlock
 	c.value, c.block = dense.Cleared(c.value, callee.NumValues()), dense.Cleared(c.block, callee.NumBlocks())
 	c.locals = f.NewLocals(int(callee.NewLocals(0)-1)) - 1
-	c.hints.Inlined = append(c.hints.Inlined, s.call)
 	c.makeBlocks()
 	for _, b := range callee.Blocks() {
 		if callee.copied[b] {
 			c.terminator(b, c.insts(b))
 		}
 	}
-	if c.slow != ir.NoBlock {
+	done := hint.Inlining{Call: s.call, Partial: c.slow != ir.NoBlock}
+	if done.Partial {
 		c.slowPath()
 	}
-	if s.tail {
-		return ir.NoBlock
+	if !s.tail {
+		done.Rest = c.joinExits()
 	}
+	c.hints.Inline(done, c.value, c.block)
+	return done.Rest
+}
+
+// joinExits returns a new block, to which the copy returns.
+func (c *copier) joinExits() ir.Block {
+	f, s := c.f, c.site
 	rest := f.NewBlock(s.block)
 	for i := range f.NumResults(s.call) {
 		result := f.Result(s.call, i)
@@ -208,7 +215,7 @@ func (c *copier) slowPath() {
 	}
 	in := f.Instr(c.call)
 	in.Op = wasm.ReturnCall
-	c.hints.Remaining = append(c.hints.Remaining, c.leaveBy(c.slow, in, append(c.args[:0], f.Args(c.call)...)))
+	c.leaveBy(c.slow, in, append(c.args[:0], f.Args(c.call)...))
 }
 
 // throwsOut reports whether an exception from the terminator of b leaves the callee.
@@ -233,22 +240,21 @@ var plainCalls = map[wasm.Op]wasm.Op{
 
 // leaveBy ends the block at with a tail call of the callee. It stays one only
 // in place of another: otherwise it must come back, under the caller's handlers.
-func (c *copier) leaveBy(at ir.Block, tailCall wasm.Instr, args []ir.Value) (call ir.Value) {
+func (c *copier) leaveBy(at ir.Block, tailCall wasm.Instr, args []ir.Value) {
 	f, m := c.f, c.f.Module()
 	if c.tail {
 		f.SetTerm(at, f.Make(tailCall, 0, args...))
-		return f.Term(at)
+		return
 	}
 	t := tailCall.Type()
 	if tailCall.Op == wasm.ReturnCall {
 		t = m.Funcs[tailCall.Func()].Type
 	}
 	tailCall.Op = plainCalls[tailCall.Op]
-	call = f.MakeMulti(tailCall, m.Types[t].Results, args...)
+	call := f.MakeMulti(tailCall, m.Types[t].Results, args...)
 	exit := f.Jump(c.emit(at, call), ir.NoBlock)
 	for i := range f.NumResults(call) {
 		f.AddEdgeArg(exit, f.Result(call, i))
 	}
 	c.exits = append(c.exits, exit)
-	return call
 }
