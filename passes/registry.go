@@ -24,6 +24,7 @@ import (
 	"wopt/passes/internal/narrow"
 	"wopt/passes/internal/outline"
 	"wopt/passes/internal/phicongruence"
+	"wopt/passes/internal/refbranch"
 	"wopt/passes/internal/remat"
 	"wopt/passes/internal/renumber"
 	"wopt/passes/internal/sccp"
@@ -80,6 +81,7 @@ var (
 	})
 	escapePass     = listed(Pass{Name: "escape", Summary: "scalar replacement: hold an object's fields in variables until it escapes", Func: escape.Run})
 	castsPass      = listed(Pass{Name: "casts", Summary: "remove the casts and null checks that neither a trap nor validation needs", Func: casts.Run})
+	fusePass       = listed(Pass{Name: "fuse", Summary: "make one br_on op of a reference's test, the branch and the cast", Code: refbranch.Run})
 	splitPass      = listed(Pass{Name: "split-objects", Summary: "give each constant object a global of its own", Code: globalopt.SplitObjects})
 	nestPass       = listed(Pass{Name: "nest-objects", Summary: "move a constant object into the only other one that names it", Code: globalopt.NestObjects})
 	mergeTypesPass = listed(Pass{Name: "merge-types", Summary: "in a closed world, make one of the equal types that no cast tells apart", Code: typesection.Merge})

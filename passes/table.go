@@ -66,9 +66,12 @@ var phases = []phase{
 	{"outline", cost.Policy.Outlines, []Pass{sweepPass, outlinePass}},
 	{"clean up after outlining", cost.Policy.Outlines, []Pass{
 		signaturesPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass),
-		tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)), rereadPass, recomputePass, shortenPass,
+		tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)),
 	}},
+	{"drop casts again", func(p cost.Policy) bool { return p.Objects && p.Outlines() }, []Pass{castsPass}},
+	{"prepare for stack code again", cost.Policy.Outlines, []Pass{rereadPass, recomputePass, shortenPass}},
 	{"outline again", cost.Policy.Outlines, []Pass{dedupPass, sweepPass, outlinePass}},
+	{"fuse branches", objects, []Pass{fusePass}},
 	{"pool constants", cost.Policy.Outlines, []Pass{poolPass}},
 	{"renumber", notCompressed, []Pass{numberPass}},
 	{"lay out types", objects, []Pass{sweepPass, typesPass}},
@@ -134,5 +137,5 @@ func Pipeline(s pass.Settings) []Pass {
 
 // isForObjects reports whether only GC programs want the phase.
 func (ph phase) isForObjects() bool {
-	return !ph.wanted(cost.Policy{}) && ph.wanted(cost.Policy{Objects: true})
+	return !ph.wanted(cost.Policy{Size: true}) && ph.wanted(cost.Policy{Size: true, Objects: true})
 }
