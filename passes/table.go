@@ -115,6 +115,11 @@ var constraints = []constraint{
 	{outlinePass, poolPass, "outlining changes how often each constant appears"},
 	{packPass, sweepPass, "packing empties segments, and only the sweep removes them"},
 	{orderPass, localsPass, "locals are matched to the function before"},
+	{splitPass, flowPass, "only an object with a global of its own can stand for a value"},
+	{inlinePass, escapePass, "an object escapes into every call that stays"},
+	{escapePass, castsPass, "a cast tells the other passes a type"},
+	{mergeTypesPass, dedupPass, "functions that differed in their types become equal"},
+	{outlinePass, fusePass, "a trip through SSA takes a br_on op apart"},
 	{poolPass, numberPass, "pooled constants compete for short indices"},
 }
 

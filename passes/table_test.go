@@ -25,7 +25,7 @@ func (c constraint) holds(pipeline []string) (holds, applies bool) {
 func TestEveryPipelineMeetsTheConstraints(t *testing.T) {
 	var pipelines [][]string
 	for _, level := range []pass.Level{pass.O1, pass.O2, pass.O3, pass.O4, pass.Os, pass.Oz} {
-		for _, s := range []pass.Settings{{}, {Compressed: true}, {Profile: new(profile.Counts)}} {
+		for _, s := range []pass.Settings{{}, {Compressed: true}, {Objects: true}, {Profile: new(profile.Counts)}} {
 			s.Level = level
 			pipelines = append(pipelines, names(Pipeline(s)))
 		}

@@ -64,6 +64,9 @@ func (s *fuser) fuse(t test) bool {
 	}
 	end, divider := s.nesting.Partner(t.branch), s.notes[t.branch].divider
 	switch {
+	case divider == t.branch+1 && !t.passIsTrue && !t.isCast: // an empty first arm stands for i32.eqz
+		t.branch = divider
+		return s.skipOnNull(t)
 	case divider != 0:
 		return s.choose(t, divider, end)
 	case t.passIsTrue:

@@ -1,0 +1,9 @@
+package flow_test
+
+import (
+	"testing"
+
+	"wopt/internal/testing/programtest"
+)
+
+func TestPrograms(t *testing.T) { programtest.Run(t, "testdata/programs.txt") }
