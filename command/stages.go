@@ -22,6 +22,7 @@ import (
 type stages struct {
 	sideStep bool      // nothing is optimized
 	early    edit.Edit // or nil
+	last     edit.Edit // an edit that has to follow Asyncify, or nil
 	host     []edit.Node
 	// final holds what the user asked of the output, where a late stage writes it.
 	final wopt.Options
@@ -34,15 +35,23 @@ func (j *job) settleEdits() (err error) {
 	if len(j.edits) > 0 && (len(j.check.recordings) > 0 || j.profile != "") {
 		return fmt.Errorf("a recording or a profile of the input does not fit it after --%s; make that edit first, and take one of its output", j.edits[0])
 	}
-	j.early, err = j.sequence(j.edits)
+	early := j.edits
+	// Asyncify's exports and data have the memory's addresses, and the host still gives those 64 bits.
+	if i := slices.Index(early, lowerMemory64); i >= 0 && j.asyncify.on {
+		early = slices.Concat(early[:i], early[i+1:])
+		if j.last, err = j.sequence([]string{lowerMemory64}); err != nil {
+			return err
+		}
+	}
+	j.early, err = j.sequence(early)
 	return err
 }
 
-func (j *job) editsLate() bool { return j.graph != "" || j.minify != edit.MinifyNothing }
+func (j *job) editsLate() bool { return j.last != nil || j.namesPath() != "" }
 
 // namesPath returns where the names that were minified or found unused go, or "".
 func (j *job) namesPath() string {
-	if j.editsLate() {
+	if j.graph != "" || j.minify != edit.MinifyNothing {
 		return standardStream
 	}
 	return ""
@@ -135,7 +144,7 @@ func (s *session) runEdit(module []byte, o wopt.Options, e edit.Edit) (*driver.R
 	return result, err
 }
 
-// editLate removes and renames imports and exports in out. It returns what the check should compare, and what it must allow for.
+// editLate makes the edits that follow optimization, in out. It returns what the check should compare, and what it must allow for.
 func (s *session) editLate(j *job, out *outcome) ([]wopt.ModuleResult, *check.InterfaceChanges, error) {
 	if !j.editsLate() {
 		return out.Modules, nil, nil
@@ -143,6 +152,9 @@ func (s *session) editLate(j *job, out *outcome) ([]wopt.ModuleResult, *check.In
 	var edits []edit.Edit
 	var unused edit.Unused
 	var renamed namemap.Map
+	if j.last != nil {
+		edits = append(edits, j.last)
+	}
 	if j.graph != "" {
 		edits = append(edits, edit.RemoveUnused(j.host, &unused))
 	}
@@ -158,6 +170,7 @@ func (s *session) editLate(j *job, out *outcome) ([]wopt.ModuleResult, *check.In
 	if out.names, err = s.formatNames(j, unused.Nodes, &renamed); err != nil {
 		return nil, nil, err
 	}
+	unedited := slices.Clone(out.Modules)
 	m, edited := &out.Modules[0], late.Modules[0]
 	if m.Proof != nil {
 		m.Proof = inheritProof(edited.Module, m.Proof)
@@ -165,6 +178,9 @@ func (s *session) editLate(j *job, out *outcome) ([]wopt.ModuleResult, *check.In
 	inheritOrigins(edited.Module, m.Module)
 	m.Output, m.Module, m.Features = edited.Output, edited.Module, edited.Features
 	out.Output, out.SourceMap, out.DebugFile, out.Notes = late.Output, late.SourceMap, late.DebugFile, joinNotes(out.Notes, late.Notes)
+	if j.last != nil { // the check cannot follow that
+		return unedited, nil, nil
+	}
 	changes := renaming(&renamed, j.minify == edit.MinifyModules)
 	changes.Removed = unused.Exports
 	return out.Modules, changes, nil

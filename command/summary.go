@@ -57,6 +57,9 @@ func (s *session) summarize(j *job, out *outcome, r *jobReport) {
 	}
 	if r.Edits != nil {
 		s.say("  edits  %s; the check compares with the input so edited", strings.Join(r.Edits, ", "))
+		if j.last != nil {
+			s.say("         but for %s, which follows the check", lowerMemory64)
+		}
 	}
 	if r.Assumptions != nil {
 		s.say("  assume %s", strings.Join(r.Assumptions, ", "))
