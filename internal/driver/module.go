@@ -179,7 +179,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
-		Objects:       used.Has(wasm.FeatureGC),
+		Objects:       used.Has(wasm.FeatureGC) && !r.RequireProof, // the prover would undo most of those steps
 		Assume:        r.Assume,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Limits:        p.told(),

@@ -16,6 +16,8 @@ const (
 	// longestChain stops inlining along a chain of sole callers, where each
 	// link copies all those below it again, which would take quadratic time.
 	longestChain = 16
+	// maxIntoLoop bounds, in bytes, a function of a GC program that moves into a loop of its one caller.
+	maxIntoLoop = 100
 	// foldable is the bytes that constant arguments might fold away. A larger
 	// callee is not even loaded, which trades a few bytes for compile time.
 	foldable = 60
@@ -109,7 +111,7 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 	if !usage.Escapes && usage.Calls > 0 && !usage.CallsItself {
 		share = (summary.Size + bytecost.Func) / usage.Calls
 	}
-	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, summary, usage)
+	alone := usage.Calls == 1 && share > 0 && in.movesIn(call, at, summary, usage)
 	if usage.Calls == 1 && !alone {
 		share = 0
 	}
@@ -145,7 +147,11 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 }
 
 // movesIn reports whether a function should move into its one caller.
-func (in *inliner) movesIn(call ir.Value, callee *ir.Summary, usage ir.Usage) bool {
+func (in *inliner) movesIn(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) bool {
+	// GC programs run in browsers, which optimize a function only for its next call. A caller that loops may never have one.
+	if in.policy.Objects && at.depth > 0 && (callee.HasLoop || callee.Size > maxIntoLoop) {
+		return false
+	}
 	if usage.Chain%longestChain == 0 {
 		return false
 	}
