@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"wopt/internal/testing/passtest"
+	"wopt/internal/testing/programtest"
 	"wopt/ir"
 	"wopt/passes/internal/inline"
 	"wopt/passes/pass"
@@ -74,3 +75,5 @@ func TestReasons(t *testing.T) {
 		})
 	}
 }
+
+func TestPrograms(t *testing.T) { programtest.Run(t, "testdata/programs.txtar") }

@@ -6,4 +6,4 @@ import (
 	"wopt/internal/testing/programtest"
 )
 
-func TestPrograms(t *testing.T) { programtest.Run(t, "testdata/programs.txt") }
+func TestPrograms(t *testing.T) { programtest.Run(t, "testdata/programs.txtar") }
