@@ -94,7 +94,11 @@ func (r *run) settle(out *Module, p *pipeline, breaches []limit.Breach) (ok bool
 		return false, OptionError(missed + " is too large for SSA form, so a plugin, Asyncify or a translation to exnref cannot be applied to it")
 	}
 	if len(p.unlowered) > 0 {
-		r.note("the code stays as it was, since " + p.unloweredName + " is too large for SSA form")
+		cause := " is too large for SSA form"
+		if r.RequireProof {
+			cause += ", or its lowering is not proved"
+		}
+		r.note("the code stays as it was, since " + p.unloweredName + cause)
 		return false, nil
 	}
 	if err := r.refuse(breaches); err != nil || len(breaches) == 0 {

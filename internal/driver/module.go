@@ -170,6 +170,12 @@ func (o *Options) mayGrow(used wasm.Features) bool {
 	return o.Level.ForSpeed() || len(o.Passes) > 0 || o.mustChange(used)
 }
 
+// seesWholeProgram reports whether the passes for GC programs run. The prover would undo most of
+// their steps, and under Asyncify a call may return in ways that the code does not show.
+func (o *Options) seesWholeProgram(used wasm.Features) bool {
+	return used.Has(wasm.FeatureGC) && !o.RequireProof && o.Asyncify == nil
+}
+
 // transform runs the passes on out.Module.
 func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*pipeline, error) {
 	m, used := out.Module, out.Features
@@ -179,7 +185,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 	settings := pass.Settings{
 		Level:         r.Level,
 		Compressed:    r.Compressed,
-		Objects:       used.Has(wasm.FeatureGC) && !r.RequireProof, // the prover would undo most of those steps
+		Objects:       r.seesWholeProgram(used),
 		Assume:        r.Assume,
 		MaxSize:       section.FilteredSize(out.Input, r.survivesUnnamed),
 		Limits:        p.told(),
