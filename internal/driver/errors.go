@@ -44,8 +44,10 @@ func (f *Fault) Error() string {
 
 // blame runs a stage whose input is known to be valid, so that any failure but
 // cancellation is a Fault.
-func blame(stage string, run func() error) error {
-	err := pass.Guard(run)
+func blame(stage string, run func() error) error { return asFault(stage, pass.Guard(run)) }
+
+// asFault returns err as a fault of the stage, unless it is the user's or the context's.
+func asFault(stage string, err error) error {
 	_, isUsers := errors.AsType[OptionError](err)
 	if _, isFault := errors.AsType[*Fault](err); err == nil || isFault || isUsers ||
 		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {

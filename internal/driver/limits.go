@@ -35,7 +35,7 @@ func (p *pipeline) told() pass.Limits {
 // It returns false if that does not help, and the input should stand.
 func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok bool, err error) {
 	caution := caution{held: make(selection, len(out.Module.Funcs)), limits: pass.Limits{}}
-	for attempt := 1; ; attempt++ {
+	for attempt, spare := 1, maxAttempts; ; attempt++ {
 		p, err := r.transform(out, counts, caution)
 		if err != nil {
 			return false, err
@@ -51,6 +51,10 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 		}
 		for _, origin := range p.unlowered {
 			caution.held.add(origin)
+		}
+		// To hold one function changes its callers, whose lowering may then be the one that is not proved.
+		if r.RequireProof && len(p.unlowered) > 0 && spare > 0 {
+			spare, attempt = spare-1, attempt-1
 		}
 		for _, b := range breaches {
 			if caution.limits[b.Limit] = b.Max / 2; b.Func != nil && attempt > 1 {

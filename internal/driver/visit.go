@@ -3,7 +3,6 @@ package driver
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"wopt/internal/display"
@@ -80,9 +79,8 @@ func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) er
 	}
 	v.expect(p.size(index))
 	v.storage = pass.Scratch[storage](v.worker)
-	err := blame("", func() error { return v.rewriteUntilProved(p, r, index, o) })
-	givesUp := []string{ir.ErrTooLarge.Error(), lower.ErrTooManyLocals.Error(), errLoweringUnproved.Error()}
-	if fault, ok := errors.AsType[*Fault](err); ok && slices.Contains(givesUp, fault.Message) {
+	err := pass.Guard(func() error { return v.rewriteUntilProved(p, r, index, o) })
+	if errors.Is(err, ir.ErrTooLarge) || errors.Is(err, lower.ErrTooManyLocals) || errors.Is(err, errLoweringUnproved) {
 		// The function stays as it was before this round. The passes' storage may be in any state.
 		*o, err = outcome{tooLarge: true, log: o.log}, nil
 		if r.lowers && p.lifted && !p.ssa.Tied(index) {
@@ -92,6 +90,7 @@ func (v *visitor) visit(p *pipeline, r round, index wasm.FuncIdx, o *outcome) er
 		}
 		v.worker.DropScratch()
 	}
+	err = asFault("", err)
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		fault.Pass = v.stage
 		if origin := p.m.Funcs[index].Origin; origin.Known {

@@ -126,16 +126,21 @@ func (c *Context) Counts() map[string]int {
 type Panic struct {
 	Message string
 	Stack   []byte
+	cause   error
 }
 
 // Error returns the panic's message.
 func (p *Panic) Error() string { return p.Message }
 
+// Unwrap returns the panic's value, if that is an error.
+func (p *Panic) Unwrap() error { return p.cause }
+
 // Guard calls run and turns a panic into a *Panic error.
 func Guard(run func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = &Panic{Message: fmt.Sprint(r), Stack: debug.Stack()}
+			cause, _ := r.(error)
+			err = &Panic{Message: fmt.Sprint(r), Stack: debug.Stack(), cause: cause}
 		}
 	}()
 	return run()
