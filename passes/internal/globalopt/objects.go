@@ -3,6 +3,7 @@ package globalopt
 import (
 	"slices"
 
+	"wopt/internal/dense"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -10,7 +11,7 @@ import (
 
 // SplitObjects gives each object that is nested in a global's initializer a global of its own, so that code can name it.
 func SplitObjects(c *pass.Context, m *wasm.Module) error {
-	to, next := make([]uint32, len(m.Globals)), uint32(0)
+	to, next := dense.Iota[uint32](len(m.Globals)), uint32(0)
 	for i := range len(m.Globals) {
 		first := len(m.Globals)
 		init := split(m, m.Globals[i].Init)
