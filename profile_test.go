@@ -98,8 +98,9 @@ func TestProfilePutsTheLikelierArmFirst(t *testing.T) {
 			t.Fatal(err)
 		}
 		first := slices.IndexFunc(code.Instrs, func(in wasm.Instr) bool { return in.Op == wasm.I32Store || in.Op == wasm.I64Store })
-		if got := code.Instrs[first].Op; got != test.want || m.Funcs[0].Hints != nil {
-			t.Errorf("%s: %v comes first, and the hints are %v", test.condition, got, m.Funcs[0].Hints)
+		branch := slices.IndexFunc(code.Instrs, func(in wasm.Instr) bool { return in.Op == wasm.If })
+		if got, hint := code.Instrs[first].Op, code.Instrs[branch].Hint(); got != test.want || hint != wasm.Likely {
+			t.Errorf("%s: %v comes first, and its hint is %v", test.condition, got, hint)
 		}
 	}
 }

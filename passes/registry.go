@@ -3,6 +3,7 @@ package passes
 import (
 	"wopt/ir"
 	"wopt/passes/internal/bounds"
+	"wopt/passes/internal/branchhint"
 	"wopt/passes/internal/callresults"
 	"wopt/passes/internal/casts"
 	"wopt/passes/internal/compress"
@@ -107,6 +108,7 @@ var (
 	inlinePass   = listed(Pass{Name: "inline", Summary: "inlining: replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
 	resultsPass  = listed(Pass{Name: "results", Summary: "return value propagation: use constant results, and drop code after calls that never return", Func: callresults.Run, BottomUp: true})
 	returnsPass  = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: callresults.ReturnResults})
+	hintsPass    = listed(Pass{Name: "hints", Summary: "branch hints: mark the ways that a profile shows to be seldom taken", Func: branchhint.Run})
 	resumePass   = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: jumpthread.Resume})
 	twinsPass    = listed(Pass{Name: "twins", Summary: "congruent phi elimination: merge loop variables that always hold the same value", Func: phicongruence.Run})
 	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: localthrow.Run})

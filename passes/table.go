@@ -51,6 +51,7 @@ var phases = []phase{
 	{"merge more tails", forSize, []Pass{tailsPass.then(cleanupPass)}},
 	{"sink", smallest, []Pass{sinkPass}},
 	{"drop casts", objects, []Pass{castsPass}},
+	{"hint branches", forSpeed, []Pass{hintsPass}},
 	{"prepare for stack code", always, []Pass{rereadPass, recomputePass, shortenPass}},
 
 	// The driver lowers to stack code here.
