@@ -15,13 +15,10 @@ type window struct {
 	state []term.ID
 }
 
-// observed returns the state that a trap would leave behind.
-func (s *side) observed(terms []term.ID) []term.ID {
-	terms = append(terms, s.env[s.state+memoryState], s.env[s.state+otherState])
-	for i, g := range s.globals {
-		if g.compared {
-			terms = append(terms, s.env[s.state+firstGlobal+slot(i)])
-		}
+// leftBehind returns the state that a trap would leave behind.
+func (s *side) leftBehind(terms []term.ID) []term.ID {
+	for _, state := range s.observed {
+		terms = append(terms, s.env[s.state+state])
 	}
 	return terms
 }
@@ -31,15 +28,29 @@ func (s *simulation) inWindow(x *side) bool {
 	if !s.window.open || x.stop != atCheck || x.trap != s.window.trap {
 		return false
 	}
-	x.passed = x.observed(x.passed[:0])
+	x.passed = x.leftBehind(x.passed[:0])
 	return slices.Equal(x.passed, s.window.state)
+}
+
+// joinWindow gives x the terms of a window that the other side has opened, if its state can be shown to be that one.
+func (s *simulation) joinWindow(x *side) (joined bool) {
+	if len(s.other(x).owed) == 0 || x.stop != atCheck || x.trap != s.window.trap || s.inWindow(x) {
+		return false
+	}
+	for i, state := range s.observed {
+		if !s.equal(x.env[x.state+state], s.window.state[i], forState) {
+			return false
+		}
+		x.set(x.state+state, s.window.state[i])
+	}
+	return true
 }
 
 // repay takes x past a check that the other side has made before it.
 func (s *simulation) repay(x *side) bool {
 	other := s.other(x)
 	i := slices.Index(other.owed, x.cond)
-	if x.stop != atCheck || i < 0 || !s.inWindow(x) {
+	if x.stop != atCheck || i < 0 || !s.inWindow(x) && !s.joinWindow(x) {
 		return false
 	}
 	x.together()
@@ -151,8 +162,7 @@ func (s *simulation) checkAlone(x *side) (ended bool) {
 		return s.fail(trapsDiffer)
 	}
 	if !s.window.open {
-		s.sync() // the other side can join the window only with the same terms
-		s.window = window{true, x.trap, x.observed(s.window.state[:0])}
+		s.window = window{true, x.trap, x.leftBehind(s.window.state[:0])}
 	}
 	x.owed = append(x.owed, x.cond)
 	x.together()

@@ -44,7 +44,7 @@ const (
 	maxActive     = 2   // of those, on one merge
 	maxHypotheses = 3
 	maxCases      = 4 // selects whose arms are taken one by one
-	questionSteps = 1_000_000
+	questionSteps = 400_000
 )
 
 type question struct {
@@ -182,7 +182,11 @@ func (s *simulation) split(goal term.ID, facts *fact) bool {
 	at := func(id term.Merge) bool {
 		return id != 0 && s.splitAt(goal, facts, func(m *merge) bool { return m.id <= id })
 	}
-	return at(direct) || all != direct && s.IsEquation(goal) && at(all)
+	if at(direct) || all != direct && s.IsEquation(goal) && at(all) {
+		return true
+	}
+	// Each way into a later merge may have tested it.
+	return s.threads && s.splitAt(goal, facts, func(m *merge) bool { return len(m.arrivals) > 1 && m.id > all })
 }
 
 func (s *simulation) splitAt(goal term.ID, facts *fact, wanted func(*merge) bool) bool {

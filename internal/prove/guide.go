@@ -34,7 +34,7 @@ func (s *step) record(c *copier, f *ir.Func) (reason string) {
 
 // reshapes reports whether a step with these hints moves branches or changes the form of loop variables.
 func reshapes(h *hint.Func) bool {
-	return len(h.Inlined) > 0 || h.Threaded || h.Converted || h.Narrowed != nil
+	return len(h.Inlined) > 0 || h.Threaded || h.Converted || len(h.Narrowed) > 0
 }
 
 // mayFollow guesses whether a step with these hints can be proved together with those before it.
@@ -62,10 +62,10 @@ type guide struct {
 func guideFor(steps []*step) guide {
 	last := *dense.Last(steps)
 	g := guide{hasty: len(steps) > 1, locals: last.locals}
-	var narrowed map[ir.Value]ir.Value
+	var narrowed []ir.Value
 	for _, s := range steps {
 		h := &s.hints
-		if h.Narrowed != nil {
+		if len(h.Narrowed) > 0 {
 			narrowed, g.halves = h.Narrowed, true
 		}
 		if g.copies == nil {
@@ -78,10 +78,13 @@ func guideFor(steps []*step) guide {
 	}
 	slices.SortStableFunc(g.ranges, func(a, b hint.Range) int { return cmp.Compare(a.Value, b.Value) })
 	g.becomes = func(x slot) slot {
+		if int(x) < len(narrowed) {
+			x = cmp.Or(slot(narrowed[x]), x)
+		}
 		if int(x) >= len(last.forward) {
 			return 0
 		}
-		return last.forward[cmp.Or(narrowed[ir.Value(x)], ir.Value(x))]
+		return last.forward[x]
 	}
 	return g
 }

@@ -42,7 +42,7 @@ func (s *simulation) step() (ended bool) {
 	if s.catchesUp() {
 		return s.advance(a)
 	}
-	if a.branches() && !b.branches() && s.skipPlainly(a) || s.skipPlainly(b) || s.skipPlainly(a) {
+	if a.branches() && !b.branches() && s.skipPlainly(a) || s.skipPlainly(b) || s.skipPlainly(a) || s.joinWindow(b) || s.joinWindow(a) {
 		return false
 	}
 	if (b.branches() || a.branches()) && !s.inWindow(b) && !s.inWindow(a) {
@@ -120,10 +120,13 @@ func (s *simulation) allEqual(xs, ys []term.ID) bool {
 }
 
 // sync shows that the states of the sides are equal, and gives them the same terms.
-func (s *simulation) sync() bool {
-	for state := range firstGlobal + slot(len(s.globals)) {
+func (s *simulation) sync() bool { return s.syncWith(everyGlobal) }
+
+// syncWith is sync for all but the globals outside the given set.
+func (s *simulation) syncWith(seen globalSet) bool {
+	for _, state := range s.observed {
 		x, y := s.b.env[s.b.state+state], s.a.env[s.a.state+state]
-		if x == y || state == exceptionState || state >= firstGlobal && !s.globals[state-firstGlobal].compared {
+		if x == y || state >= firstGlobal && !seen.has(s.m, s.globals[state-firstGlobal].index) {
 			continue
 		}
 		if !s.equal(x, y, forState) {
@@ -175,20 +178,26 @@ func (s *simulation) alike() (args []term.ID, ok bool) {
 
 func (s *simulation) matchEvents() (ended bool) {
 	b, a := &s.b, &s.a
+	callee, seen := &unknown, everyGlobal
+	if b.op.Op == wasm.Call {
+		callee = s.summary(b.op.Func())
+	}
+	if (b.effects|a.effects)&(wasm.Observable&^wasm.AnyWrite) == 0 { // it returns for certain, and the host sees nothing meanwhile
+		if seen = callee.read | callee.written; b.effects&(wasm.ReadsGlobal|wasm.WritesGlobal) == 0 {
+			seen = 0
+		}
+	}
 	switch args, ok := s.alike(); {
 	case !ok || b.in.tail && !a.in.tail:
 		return s.fail("the calls or effects differ")
 	case !s.allEqual(args, a.args):
 		return s.fail("an operand of a call or an effect may differ")
-	case !s.sync():
+	case !s.syncWith(seen):
 		return s.fail(statesDiffer)
 	}
 	b.together()
 	a.together()
-	callee, results := &unknown, []term.ID(nil)
-	if b.op.Op == wasm.Call {
-		callee = s.summary(b.op.Func())
-	}
+	var results []term.ID
 	s.havoc(b.effects, callee.written)
 	for i := range int(b.in.results) {
 		results = append(results, b.refined(s.Symbol(b.widths[b.in.result(i)])))

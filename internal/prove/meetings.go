@@ -167,7 +167,7 @@ func (s *simulation) meet() (ended bool) {
 // advance takes x past its stop, while the other side waits further on.
 func (s *simulation) advance(x *side) (ended bool) {
 	switch {
-	case s.repay(x) || s.skipPlainly(x):
+	case s.repay(x) || s.skipPlainly(x) || s.joinWindow(x):
 		return false
 	case x.stop == atCheck:
 		return s.checkAlone(x)

@@ -50,6 +50,10 @@ type merge struct {
 	leaders []int // by variable: the first with the same phi, or -1 if it has none
 	facts   *fact // that hold on every way in
 	isLoop  bool  // later arrivals are expected
+	// What the loop may write, as a guess.
+	writes  wasm.Effects
+	written globalSet
+	stalls  [2][]*merge // by side: where the paths end on which it stands still
 	claims  []claim
 	active  int   // the claims on it that are being shown
 	passed  *fact // the first of each path from it
@@ -76,7 +80,8 @@ const (
 type merges struct {
 	latest   []*merge // by pc after: the last that was made there
 	waiting  []*merge // the next to explore is last
-	from     place    // the merge that the current path began at
+	from     *merge   // where the current path began
+	reached  dense.Stamps[term.Merge]
 	explored []*merge // by id, from one
 	lessons  map[place]*lesson
 	// taught says that an arrival of this pass did not fit, and hopeful that a merge got its first lesson.
@@ -95,7 +100,7 @@ type merges struct {
 }
 
 func (s *simulation) resetMerges() {
-	s.latest, s.waiting, s.from, s.explored, s.taught, s.hopeful = dense.Cleared(s.latest, len(s.after.insts)), s.waiting[:0], place{}, s.explored[:0], false, false
+	s.latest, s.waiting, s.from, s.explored, s.taught, s.hopeful = dense.Cleared(s.latest, len(s.after.insts)), s.waiting[:0], new(merge), s.explored[:0], false, false
 	s.loopsEnd = 0
 	s.terms.Reset()
 	s.ints.Reset()
@@ -136,11 +141,15 @@ func (s *simulation) merge() (ended bool) {
 	}
 	b, a := &s.b, &s.a
 	at := place{b.resumesAt(), a.resumesAt()}
-	movedBefore, movedAfter := b.moved || at.before != s.from.before, a.moved || at.after != s.from.after
-	if !movedBefore && a.wentBack || !movedAfter && b.wentBack || !movedBefore && !movedAfter {
-		return s.fail("one side may loop while the other stands still")
-	}
 	m := s.mergeAt(at)
+	for i, moved := range [...]bool{b.moved || at.before != s.from.before, a.moved || at.after != s.from.after} {
+		if moved {
+			continue
+		} else if s.reached.Reset(); s.stallsUntil(m, s.from, i) {
+			return s.fail("one side may loop while the other stands still")
+		}
+		s.from.stalls[i] = append(s.from.stalls[i], m)
+	}
 	s.spend(instSteps * len(m.variables))
 	for _, x := range s.sides() {
 		if x.joined {
@@ -162,6 +171,15 @@ func (s *simulation) merge() (ended bool) {
 		s.admit(m, *dense.Last(m.arrivals))
 	}
 	return true
+}
+
+// stallsUntil reports whether paths on which the i'th side stands still lead from m to goal.
+func (s *simulation) stallsUntil(m, goal *merge, i int) bool {
+	if s.Steps++; m == goal || m.id == 0 || s.reached.Has(m.id) {
+		return m == goal
+	}
+	s.reached.Add(m.id)
+	return slices.ContainsFunc(m.stalls[i], func(next *merge) bool { return s.stallsUntil(next, goal, i) })
 }
 
 func (s *side) resumesAt() pc {
@@ -208,9 +226,9 @@ func (p *program) paramsAt(at pc) []slot {
 // unify gives one term to variables that should be equal, and can be shown to be. They will then share a phi.
 func (s *simulation) unify(m *merge) {
 	b, a := &s.b, &s.a
-	for state := range firstGlobal + slot(len(s.globals)) {
+	for _, state := range s.observed {
 		x, y := b.env[b.state+state], a.env[a.state+state]
-		if x != y && (state < firstGlobal || s.globals[state-firstGlobal].compared) && state != exceptionState && s.equal(x, y, forState) {
+		if x != y && s.equal(x, y, forState) {
 			a.set(a.state+state, x)
 		}
 	}
@@ -220,7 +238,7 @@ func (s *simulation) unify(m *merge) {
 	params := a.paramsAt(m.after)
 	isCopy := len(params) > 0 && s.copies[a.blocks[a.insts[m.after].block].name] != 0
 	join := func(x, twin slot) {
-		if now := a.env[twin]; now != term.None && now != b.env[x] && s.equal(b.env[x], now, forPhis+purpose(x)) {
+		if now := s.restated(b.env[x], a.env[twin], forPhis+purpose(x), true); now != b.env[x] {
 			b.set(x, now)
 		}
 	}
@@ -267,7 +285,7 @@ func (s *simulation) exploreMerges() {
 				v.side.set(v.slot, m.whole(s.Table, i))
 			}
 		}
-		s.from, s.b.cursor, s.a.cursor = m.place, cursor{pc: m.before}, cursor{pc: m.after}
+		s.from, s.b.cursor, s.a.cursor = m, cursor{pc: m.before}, cursor{pc: m.after}
 		if s.guided && s.partner[m.after].before == m.before {
 			s.b.left, s.a.left = m.before+1, m.after+1
 		}
@@ -297,6 +315,10 @@ func (s *simulation) generalize(m *merge) {
 	if len(m.arrivals) == 1 && !m.isLoop {
 		return
 	}
+	if l == nil && m.isLoop {
+		s.b.guessWrites(m, m.before)
+		s.a.guessWrites(m, m.after)
+	}
 	if l == nil && m.isLoop && s.guess == twinsVary {
 		l = s.twins(m)
 	}
@@ -319,7 +341,8 @@ func (s *simulation) generalize(m *merge) {
 	}
 	firstVarying := filled(&s.ints, n, -1)
 	for i, leader := range m.leaders {
-		if leader < 0 || !varies[i] && !spreads[leader] {
+		// The other side may spell out a constant, and have no variable for it.
+		if _, fixed := s.Value(m.values[i]); leader < 0 || !varies[i] && (fixed || !spreads[leader]) {
 			m.leaders[i] = -1
 			continue
 		}
@@ -423,12 +446,30 @@ func (p *program) startsLoop(at pc) bool {
 	return b.isLoop && b.start == at
 }
 
+// guessWrites finds what the loop that starts at m may write, from the blocks up to its last back edge.
+func (s *side) guessWrites(m *merge, start pc) {
+	for at, end := start, s.blocks[s.insts[start].block].loopEnd; at < end; at++ {
+		switch in := &s.insts[at]; {
+		case in.Op == wasm.Call:
+			m.writes, m.written = m.writes|s.summary(in.Func()).effects, m.written|s.summary(in.Func()).written
+		case in.Op == wasm.GlobalSet:
+			m.written |= only(s.m, in.Global())
+		case in.Op < wasm.NumOps:
+			if m.writes |= in.Op.Info().Effects; in.Op.Info().Effects&wasm.WritesGlobal != 0 {
+				m.written = everyGlobal
+			}
+		}
+		s.Steps++
+	}
+}
+
 // mayVary guesses whether a loop changes the i'th variable of m.
 func (s *simulation) mayVary(m *merge, i int) bool {
 	v := m.variables[i]
 	if v.slot >= v.side.state {
-		writes := s.b.blocks[s.b.insts[m.before].block].writes | s.a.blocks[s.a.insts[m.after].block].writes
-		return writes&wasm.WritesGlobal != 0 || v.slot == v.side.state+memoryState && writes != 0
+		state := v.slot - v.side.state
+		return state == memoryState && m.writes&wasm.WritesMemory != 0 || state == otherState && m.writes&otherEffects != 0 ||
+			state >= firstGlobal && m.written.has(s.m, s.globals[state-firstGlobal].index)
 	}
 	if !v.isParam(m) || v.side == &s.a || s.becomes == nil || s.unfolded {
 		return v.isParam(m)

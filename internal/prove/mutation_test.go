@@ -98,8 +98,8 @@ func mutate(f *ir.Func, random *rand.Rand) bool {
 // lie adds hints that need not be true.
 func lie(h *hint.Func, f *ir.Func, random *rand.Rand) {
 	h.Converted, h.Threaded, h.Direct = random.IntN(4) == 0, random.IntN(4) == 0, true
-	if h.Narrowed == nil && random.IntN(4) == 0 {
-		h.Narrowed = map[ir.Value]ir.Value{}
+	if random.IntN(4) == 0 {
+		h.Narrowed = append(h.Narrowed, ir.NoValue, ir.Value(random.IntN(f.NumValues())))
 	}
 	if blocks := f.Blocks(); random.IntN(2) == 0 {
 		h.Copied(blocks[random.IntN(len(blocks))], blocks[random.IntN(len(blocks))])

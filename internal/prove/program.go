@@ -58,12 +58,7 @@ type block struct {
 	preds      int
 	isLoop     bool // an edge leads back to it
 	loopEnd    pc   // past the last block from which one does
-	// writes guesses what the loop that it heads may write, from the blocks up to its last back edge.
-	writes     wasm.Effects
-	lastWriter [2]blockID // of memory and of globals, up to this block
 }
-
-var watchedWrites = [...]wasm.Effects{wasm.WritesMemory, wasm.WritesGlobal}
 
 type edge struct {
 	from, to blockID
@@ -99,20 +94,14 @@ func (p *program) reset(slots int) {
 }
 
 func (p *program) open(params span) blockID {
-	p.blocks = append(p.blocks, block{start: pc(len(p.insts)), params: params, lastWriter: dense.Last(p.blocks).lastWriter})
+	p.blocks = append(p.blocks, block{start: pc(len(p.insts)), params: params})
 	return blockID(len(p.blocks) - 1)
 }
 
 func (p *program) add(in inst) {
 	in.block = blockID(len(p.blocks) - 1)
 	p.insts = append(p.insts, in)
-	b := dense.Last(p.blocks)
-	b.end = pc(len(p.insts))
-	for i, write := range watchedWrites {
-		if in.Op < wasm.NumOps && in.Op.Info().Effects&write != 0 {
-			b.lastWriter[i] = in.block
-		}
-	}
+	dense.Last(p.blocks).end = pc(len(p.insts))
 }
 
 func (p *program) addEdge(to blockID, args span) edgeID {
@@ -141,11 +130,6 @@ func (p *program) seal() {
 		to := &p.blocks[e.to]
 		if to.preds++; e.to <= e.from {
 			to.isLoop, to.loopEnd, p.hasLoops = true, p.blocks[e.from].end, true
-			for i, write := range watchedWrites {
-				if p.blocks[e.from].lastWriter[i] >= e.to {
-					to.writes |= write
-				}
-			}
 		}
 	}
 }

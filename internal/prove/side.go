@@ -36,12 +36,12 @@ const maxSpins = 64
 type cursor struct {
 	pc pc
 	// join is the first loop header that it has entered, or else the last block with several ways in, and joinTrail the length of the trail there.
-	join            pc
-	joinTrail       int
-	joined          bool
-	spins           int // the back edges taken and the loop headers entered
-	moved, wentBack bool
-	left            pc // one more than the meeting that it is at, if it is done with that
+	join      pc
+	joinTrail int
+	joined    bool
+	spins     int // the loop headers entered
+	moved     bool
+	left      pc // one more than the meeting that it is at, if it is done with that
 	// The part of the visits that it has made since the sides were last together.
 	firstVisit, lastVisit int
 }
@@ -119,7 +119,7 @@ func (s *side) take(id edgeID) {
 	for i, x := range s.list(to.params) {
 		s.set(x, s.passed[i])
 	}
-	if s.pc, s.left, s.moved, s.wentBack = to.start, 0, true, s.wentBack || e.to <= e.from; to.preds > 1 && !(s.joined && s.startsLoop(s.join)) {
+	if s.pc, s.left, s.moved = to.start, 0, true; to.preds > 1 && !(s.joined && s.startsLoop(s.join)) {
 		s.join, s.joinTrail, s.joined = to.start, len(s.trail), true
 	}
 	if to.isLoop {
@@ -309,12 +309,24 @@ func (s *side) perform() {
 // swept returns the term after that stands for the current result before, if it can be shown to equal x, and else x.
 // That keeps the two sides one rewrite apart, so that questions stay small.
 func (s *side) swept(x term.ID) term.ID {
-	if s != &s.b || s.becomes == nil || s.halves {
+	if s != &s.b || s.becomes == nil {
 		return x
 	}
 	twin := s.becomes(s.in.id)
-	if now := s.a.env[twin]; now != x && now != term.None && s.Width(now) == s.Width(x) && s.show(s.Eq(now, x), forOperands, s.inPlace || twin != s.in.name) {
-		return now
+	if s.halves && twin == s.in.name { // it may differ in bits that nothing uses
+		return x
+	}
+	return s.restated(x, s.a.env[twin], forOperands, s.inPlace || twin != s.in.name)
+}
+
+// restated returns x in terms of its twin after, if that can be shown to be x or its low half, and else x.
+func (s *simulation) restated(x, twin term.ID, why purpose, deep bool) term.ID {
+	switch {
+	case twin == term.None || twin == x:
+	case s.Width(twin) == s.Width(x) && s.show(s.Eq(twin, x), why, deep):
+		return twin
+	case s.Width(twin) < s.Width(x) && s.Trunc(x, 32) != twin && s.show(s.Eq(twin, s.Trunc(x, 32)), why, deep):
+		return s.Concat(s.High(x), twin)
 	}
 	return x
 }

@@ -55,6 +55,7 @@ type simulation struct {
 	term.Solver
 	b, a        side
 	globals     []global
+	observed    []slot // the states that are compared
 	globalSlots map[wasm.GlobalIdx]slot
 	// The names of the instructions before, and of those after.
 	originals, survivors dense.Stamps[slot]
@@ -170,6 +171,12 @@ func (s *simulation) survey() {
 			}
 		}
 	}
+	s.observed = append(s.observed[:0], memoryState, otherState)
+	for i, g := range s.globals {
+		if g.compared {
+			s.observed = append(s.observed, firstGlobal+slot(i))
+		}
+	}
 }
 
 // start gives both sides the same arguments and state, and explores up to the first merges.
@@ -232,12 +239,15 @@ func (s *simulation) setBoth(state slot, value term.ID) {
 	s.a.set(s.a.state+state, value)
 }
 
+// otherEffects are those that change the other state.
+const otherEffects = wasm.AnyWrite&^wasm.WritesMemory | wasm.Synchronizes | wasm.Allocates
+
 // havoc forgets what an event may change.
 func (s *simulation) havoc(effects wasm.Effects, written globalSet) {
 	if effects&(wasm.WritesMemory|wasm.Synchronizes) != 0 {
 		s.setBoth(memoryState, s.Symbol(term.Opaque))
 	}
-	if effects&(wasm.AnyWrite&^wasm.WritesMemory|wasm.Synchronizes|wasm.Allocates) != 0 {
+	if effects&otherEffects != 0 {
 		s.setBoth(otherState, s.Symbol(term.Opaque))
 	}
 	for i, g := range s.globals {

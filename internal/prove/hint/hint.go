@@ -25,8 +25,8 @@ type Func struct {
 	Copies map[ir.Block]ir.Block
 	// States lists the parameters that have one constant value in each copy of a loop.
 	States []ir.Value
-	// Narrowed gives, for a parameter of 64 bits, the one of 32 that holds its low half. It is not nil if any value was narrowed.
-	Narrowed map[ir.Value]ir.Value
+	// Narrowed gives, by value, the one of 32 bits that holds its low half. It is empty if none was narrowed.
+	Narrowed []ir.Value
 	// Ranges lists what was assumed of the parameters of blocks.
 	Ranges []Range
 }
@@ -44,7 +44,7 @@ type Inlining struct {
 
 // Clear removes every hint.
 func (h *Func) Clear() {
-	*h = Func{Inlined: h.Inlined[:0], Values: h.Values[:0], Blocks: h.Blocks[:0], Ranges: h.Ranges[:0]}
+	*h = Func{Inlined: h.Inlined[:0], Values: h.Values[:0], Blocks: h.Blocks[:0], Narrowed: h.Narrowed[:0], Ranges: h.Ranges[:0]}
 }
 
 // Inline records an inlining, with the copy of each of the callee's values and blocks that has one.

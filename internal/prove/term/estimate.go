@@ -225,7 +225,7 @@ func (s *Solver) byOperands(e *entry) interval {
 	case inBounds:
 		_, address := s.estimate(p).unsigned()
 		_, bytes := s.estimate(q).unsigned()
-		return truth(true, address <= e.imm && bytes <= e.imm-address)
+		return truth(true, address <= e.imm && bytes <= e.imm-address || s.endsEarlier(e, bytes))
 	case zext, sext, trunc:
 		q = p
 	case eq:
@@ -234,6 +234,26 @@ func (s *Solver) byOperands(e *entry) interval {
 		}
 	}
 	return result(e.op, e.width, s.estimate(p), s.estimate(q))
+}
+
+// endsEarlier reports whether an access of at most the given bytes ends no later than one that is in bounds.
+func (s *Solver) endsEarlier(goal *entry, bytes uint64) bool {
+	base, offset := s.Offset(goal.args[0])
+	w := s.Width(goal.args[0])
+	return s.eachNote(base, func(n *note) bool {
+		fact := &s.terms[n.source]
+		if fact.op != inBounds || fact.args[2] != goal.args[2] || s.Width(fact.args[0]) != w {
+			return false
+		}
+		_, own := s.Offset(fact.args[0])
+		has, fixed := s.Value(fact.args[1])
+		below := (own - offset) & w.mask()
+		if !fixed || below > longestRange || bytes > has && bytes-has > below {
+			return false
+		}
+		least, _ := s.estimate(fact.args[0]).unsigned()
+		return least >= below
+	})
 }
 
 // simplest returns x, or an operand that the intervals show to be equal to it.

@@ -79,7 +79,7 @@ func (t *Table) cancels(x, y ID) bool {
 }
 
 // Congruence returns equations that together imply goal, if that equates two terms made by one op.
-// Exact says that little is lost by it: the op is uninterpreted, or one to one in the operand that differs.
+// Exact says that little is lost by it: the op is uninterpreted, or passes on most bits of the one operand that differs.
 func (t *Table) Congruence(goal ID) (equations []ID, exact bool) {
 	if t.terms[goal].op != eq {
 		return nil, false
@@ -98,7 +98,7 @@ func (t *Table) Congruence(goal ID) (equations []ID, exact bool) {
 			equations = append(equations, t.Eq(a, b))
 		}
 	}
-	return equations, x.op < add || len(equations) == 1 && (x.op == add || x.op == xor)
+	return equations, x.op < add || len(equations) == 1 && (x.op == add || x.op == mul || x.op >= xor && x.op <= rotl)
 }
 
 // Cases splits an equation between sums by the condition of a select in them. It returns None if they have none.

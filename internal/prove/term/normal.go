@@ -78,6 +78,8 @@ func (t *Table) binary(o op, x, y ID) ID {
 		return t.binary(shrU, x, y)
 	case (o == divS || o == remS || o == ltS) && t.positive(x) && t.positive(y):
 		return t.binary(o-1, x, y)
+	case (o == divU || o == remU) && w == 64 && max(t.terms[x].most, t.terms[y].most) <= Width(32).mask():
+		return t.Zext(t.binary(o, t.Trunc(x, 32), t.Trunc(y, 32)), w)
 	}
 	var simpler ID
 	if o >= eq {
@@ -96,6 +98,7 @@ func (t *Table) binary(o op, x, y ID) ID {
 
 func (t *Table) onConstant(o op, x ID, c uint64) ID {
 	e, power := t.terms[x], bits.OnesCount64(c) == 1
+	kept := Width(bits.Len64(c))
 	inner, _, nested := t.withConstant(x, o)
 	switch {
 	case c == 0 && (o == add || o >= or && o <= rotl), c == 1 && (o == mul || o == divS), o == and && e.maybe&^c == 0:
@@ -110,8 +113,8 @@ func (t *Table) onConstant(o op, x ID, c uint64) ID {
 		return t.withBits(and, x, c-1)
 	case o == and && c&^e.maybe != 0:
 		return t.withBits(and, x, c&e.maybe)
-	case o == and && (c == 1<<8-1 || c == 1<<16-1 || c == 1<<32-1):
-		return t.Zext(t.Trunc(x, Width(bits.Len64(c))), e.width)
+	case o == and && (kept == 8 || kept == 16 || kept == 32) && c == e.maybe&kept.mask():
+		return t.Zext(t.Trunc(x, kept), e.width)
 	case o == xor && c == 1 && e.op == zext && t.Width(e.args[0]) == 1:
 		return t.Zext(t.Not(e.args[0]), e.width)
 	case o == shrU && c == 32 && e.op == concat:

@@ -2,6 +2,7 @@ package term
 
 import (
 	"math"
+	"slices"
 
 	"wopt/internal/analysis/fold"
 	"wopt/wasm"
@@ -119,6 +120,9 @@ func (t *Table) Compute(in wasm.Instr, w Width, args []ID) ID {
 	case wasm.RefAsNonNull, wasm.RefCast:
 		return args[0]
 	}
+	if table, ok := bitwiseTables[in.Op]; ok && slices.ContainsFunc(args, func(x ID) bool { return !t.isVectorConstant(x) }) {
+		return t.bitwise(table, args)
+	}
 	if mirror, ok := fold.Mirror(in.Op); ok && (mirror < in.Op || mirror == in.Op && args[0] > args[1]) {
 		return t.Apply(wasm.Instr{Op: mirror}, w, args[1], args[0])
 	}
@@ -200,8 +204,10 @@ func (t *Table) onFloats(o wasm.Op, w Width, x, y ID) ID {
 		}
 	case wasm.F32Div, wasm.F64Div:
 		if c, ok := t.floatValue(y); ok {
-			if fraction, exponent := math.Frexp(c); math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100 {
-				return t.Compute(wasm.Instr{Op: o - 1}, w, []ID{x, t.float(w, 1/c)})
+			inverse := t.float(w, 1/c)
+			rounded, _ := t.floatValue(inverse)
+			if fraction, _ := math.Frexp(c); math.Abs(fraction) == 0.5 && rounded*c == 1 || c == 0 || math.IsInf(c, 0) {
+				return t.Compute(wasm.Instr{Op: o - 1}, w, []ID{x, inverse})
 			}
 		}
 	case wasm.F32ConvertI32S, wasm.F64ConvertI32S:

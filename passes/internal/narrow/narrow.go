@@ -41,8 +41,8 @@ func Run(w *pass.Worker, f *ir.Func) {
 		hints := pass.Scratch[hint.Func](w)
 		hints.Assume(f, n.facts.Range)
 		if n.chooseWidths() {
-			hints.Narrowed = map[ir.Value]ir.Value{}
-			n.rewrite(hints)
+			n.rewrite()
+			hints.Narrowed = append(hints.Narrowed, n.twin...)
 			n.uses = f.CountUses(n.uses)
 		}
 	}

@@ -2,13 +2,12 @@ package narrow
 
 import (
 	"wopt/internal/dense"
-	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/wasm"
 )
 
 // rewrite gives each chosen value an i32 twin, and converts where the two widths meet.
-func (n *narrower) rewrite(hints *hint.Func) {
+func (n *narrower) rewrite() {
 	f := n.f
 	n.twin = dense.Cleared(n.twin, f.NumValues())
 	n.locals = f.NewLocals(0) - 1
@@ -17,7 +16,6 @@ func (n *narrower) rewrite(hints *hint.Func) {
 		for _, p := range f.Params(b) {
 			if n.chosen(p) {
 				n.pair(p, f.AddParam(b, wasm.I32))
-				hints.Narrowed[p] = n.twin[p]
 			}
 		}
 	}
