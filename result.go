@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"wopt/internal/driver"
+	"wopt/internal/format/lead"
 	"wopt/wasm"
 )
 
@@ -59,7 +60,12 @@ type UnprovedFunc struct {
 	Bytes  int          `json:"bytes"`
 	Pass   string       `json:"pass"`
 	Reason string       `json:"reason"`
+	// Lead, if not nil, is a call of the function's original on which that step may be wrong. Only a run can tell.
+	Lead *Lead `json:"-"`
 }
+
+// Lead is an input for one function. check.Options.Leads takes it.
+type Lead = lead.Input
 
 func moduleResult(m *driver.Module, proves bool) ModuleResult {
 	result := ModuleResult{Input: m.Input, Output: m.Output, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks, CannotPause: m.CannotPause}
@@ -72,7 +78,8 @@ func moduleResult(m *driver.Module, proves bool) ModuleResult {
 		if proof.Bytes += fn.Size(); m.Proof == nil || m.Proof[i].Proved() {
 			proof.ProvedBytes += fn.Size()
 		} else {
-			proof.Unproved = append(proof.Unproved, UnprovedFunc{wasm.FuncIdx(i), fn.Name, fn.Size(), m.Proof[i].Pass, m.Proof[i].Reason})
+			s := m.Proof[i]
+			proof.Unproved = append(proof.Unproved, UnprovedFunc{wasm.FuncIdx(i), fn.Name, fn.Size(), s.Pass, s.Reason, s.Lead})
 		}
 	}
 	result.Proof = proof

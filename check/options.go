@@ -7,6 +7,7 @@ import (
 
 	"wopt/check/internal/engine"
 	"wopt/internal/assume"
+	"wopt/internal/format/lead"
 	"wopt/wasm"
 )
 
@@ -44,9 +45,14 @@ type Options struct {
 	Asyncify *Asyncify
 	// Proved, if not nil, names the functions of the second module that Deep need not run against their originals.
 	Proved func(wasm.FuncIdx) bool
+	// Leads holds calls that Deep tries first, such as those of wopt.UnprovedFunc.
+	Leads []*Lead
 	// Progress, if not nil, is told now and then how far a stage has come.
 	Progress func(stage string, done, total int)
 }
+
+// Lead is wopt.Lead.
+type Lead = lead.Input
 
 // Assumptions is the type of wopt.Options.Assume.
 type Assumptions = assume.Set

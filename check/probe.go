@@ -42,7 +42,7 @@ func (p *prober) probe(f wasm.FuncIdx) error {
 		Target: machine.Target{Kind: machine.Function, Func: f, Origin: origin},
 		Params: p.a.FuncType(origin.Index).Params, A: []wasm.FuncIdx{origin.Index}, B: []wasm.FuncIdx{f},
 	}
-	for _, step := range p.watcher.captured[origin.Index] {
+	for _, step := range slices.Concat(p.Following(q.target, p.Leads), p.watcher.captured[origin.Index]) {
 		if step.Target = q.target.Target; inputs.Holds(origin, step.Args) {
 			if _, err := q.try(step, p.budget.retry); err != nil {
 				return err

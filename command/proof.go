@@ -17,6 +17,11 @@ func (c *checking) optionsFor(proof *wopt.Proof) check.Options {
 	case len(proof.Unproved) == 0 && o.Effort == check.Deep:
 		o.Effort = check.Quick
 	default:
+		for _, u := range proof.Unproved {
+			if u.Lead != nil {
+				o.Leads = append(o.Leads, u.Lead)
+			}
+		}
 		o.Proved = func(f wasm.FuncIdx) bool {
 			_, unproved := slices.BinarySearchFunc(proof.Unproved, f, func(u wopt.UnprovedFunc, f wasm.FuncIdx) int { return int(u.Index) - int(f) })
 			return !unproved

@@ -207,7 +207,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 		r.dumped = r.dumped || slices.Contains(p.dumps, true)
 	}
 	if r.Prove || r.RequireProof {
-		p.prover = prove.New(m)
+		p.prover = prove.New(m, prove.Options{Assume: r.Assume, Leads: !r.RequireProof})
 	}
 	p.c = pass.NewContext(r.ctx, settings, cmp.Or(r.Workers, runtime.GOMAXPROCS(0)))
 	return p, blame("the pipeline", func() error { return p.run(r.steps(settings, used, caution.undone)) })

@@ -152,6 +152,10 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 		before := f.Edits()
 		step.Func(v.worker, f)
 		if f.Edits() == before && !r.inspects {
+			// A plugin may have written to the function's lists in place, which counts as no edit.
+			if err := v.proveStep(p, step.Name, p.isPlugin(step)); err != nil {
+				return err
+			}
 			continue
 		}
 		if f.RemoveUnreachable(); p.required && p.isPlugin(step) || p.instruments {

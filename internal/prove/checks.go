@@ -101,11 +101,12 @@ func (s *simulation) matchChecks() bool {
 	if isAccess(b.op) && !sameAddress && b.cond != a.cond || !(sameAddress && s.sameRange()) && !s.equal(b.cond, a.cond, forChecks) {
 		return false
 	}
-	if !s.equal(b.trap, a.trap, forChecks) && !s.show(s.Or(b.cond, s.Eq(b.trap, a.trap)), forChecks, true) {
-		return false
-	}
-	if inWindow := s.inWindow(b) && s.inWindow(a); !inWindow && (!s.settle() || !s.sync()) {
-		return false
+	trapAlike := s.equal(b.trap, a.trap, forChecks) || s.show(s.Or(b.cond, s.Eq(b.trap, a.trap)), forChecks, true)
+	if !trapAlike || !(s.inWindow(b) && s.inWindow(a)) && (!s.settle() || !s.sync()) {
+		if !s.isPromised() {
+			return false
+		}
+		s.relied = true
 	}
 	if sameAddress {
 		b.address = a.address
@@ -148,6 +149,11 @@ func (s *simulation) unpairedCheck() (ended bool) {
 func (s *simulation) checkAlone(x *side) (ended bool) {
 	_, oneKind := s.Value(x.trap)
 	switch other := s.other(x); {
+	case x == &s.b && s.isPromised():
+		s.relied = true
+		s.assume(x.cond)
+		x.perform()
+		return false
 	case (other.stop != atCheck && !s.window.open || x == &s.a && s.isAhead() || x.mustMerge() || !oneKind || s.window.open && !s.inWindow(x)) && s.show(x.cond, forChecks, true):
 		x.perform()
 		return false

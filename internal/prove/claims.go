@@ -83,7 +83,11 @@ func (s *simulation) show(goal term.ID, why purpose, deep bool) bool {
 	s.spend(0)
 	deep = deep && s.failure == "" // what is left of a failed pass only gathers lessons
 	s.site, s.deadline = site{place{s.b.pc, s.a.pc}, why}, s.Steps+questionSteps
-	return s.holds(goal, s.facts, deep)
+	holds := s.holds(goal, s.facts, deep)
+	if !holds && why <= forSense {
+		s.doubt = goal
+	}
+	return holds
 }
 
 // isImpossible tries to show that one of the last branches of the current path cannot have gone as it did.

@@ -19,7 +19,10 @@ func (s *simulation) explore() {
 // step moves one side or both past their stops, and reports whether the path has ended.
 func (s *simulation) step() (ended bool) {
 	b, a := &s.b, &s.a
-	if a.stop == atMeeting {
+	if s.doubt = term.False; s.isDoomed() {
+		b.owed, a.owed, s.window.open, s.relied = b.owed[:0], a.owed[:0], false, true
+		return true
+	} else if a.stop == atMeeting {
 		return s.meet()
 	}
 	if b.stop == spinning && !a.branches() || a.stop == spinning && !b.branches() {
@@ -182,7 +185,8 @@ func (s *simulation) matchEvents() (ended bool) {
 	if b.op.Op == wasm.Call {
 		callee = s.summary(b.op.Func())
 	}
-	if (b.effects|a.effects)&(wasm.Observable&^wasm.AnyWrite) == 0 { // it returns for certain, and the host sees nothing meanwhile
+	if (b.effects|a.effects)&(wasm.Observable&^wasm.AnyWrite&^s.untaken) == 0 { // it returns for certain, and the host sees nothing meanwhile
+		s.relied = s.relied || b.effects&s.untaken != 0
 		if seen = callee.read | callee.written; b.effects&(wasm.ReadsGlobal|wasm.WritesGlobal) == 0 {
 			seen = 0
 		}

@@ -45,6 +45,7 @@ type merge struct {
 
 	// Set once it is explored.
 	id      term.Merge
+	early   int     // how many arrivals it had then
 	first   term.ID // the terms from here on are newer than it
 	values  []term.ID
 	leaders []int // by variable: the first with the same phi, or -1 if it has none
@@ -301,7 +302,7 @@ func (s *simulation) isInLoop(m *merge) bool { return m.after < s.loopsEnd }
 // generalize finds terms for the variables of m. Those that get the same value on each way in share a phi.
 func (s *simulation) generalize(m *merge) {
 	s.explored = append(s.explored, m)
-	m.id, m.first, m.facts = term.Merge(len(s.explored)), s.Next(), m.arrivals[0].facts
+	m.id, m.early, m.first, m.facts = term.Merge(len(s.explored)), len(m.arrivals), s.Next(), m.arrivals[0].facts
 	for _, in := range m.arrivals[1:] {
 		m.facts = commonFacts(m.facts, in.facts)
 	}

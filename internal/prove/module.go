@@ -99,11 +99,16 @@ func (s *moduleStep) function(v *Visit, f wasm.FuncIdx, c *change) string {
 	if c.changed = s.isReshaped(f) || slices.ContainsFunc(c.callees, s.isReshaped) || !v.current.equal(v.next); !c.changed {
 		return ""
 	}
-	c.summary = summarize(v.next, s.after.Module, s.p.summary)
-	return v.simulation.prove(task{
+	reason := v.simulation.prove(task{
 		before: v.current, after: v.next, m: s.after.Module, newGlobals: wasm.GlobalIdx(len(s.after.Globals)), signatures: s.signatures, self: f,
-		guide: guide{hasty: v.next.insts[0].Op == wasm.Unreachable}, // it is likely to be dead
+		untaken: untakenTraps(s.p.options.Assume), guide: guide{hasty: v.next.insts[0].Op == wasm.Unreachable}, // then it is likely to be dead
 	})
+	if c.summary = s.p.summaries[f]; s.isReshaped(f) || !c.summary.final && !v.simulation.relied {
+		c.summary = summarize(v.next, s.after.Module, s.p.summary)
+	} else {
+		c.summary.final = true
+	}
+	return reason
 }
 
 // record follows the calls from the roots. What it does not reach can never run, so any change to that is right.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 
+	"wopt/internal/assume"
+	"wopt/internal/format/lead"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -18,6 +20,8 @@ import (
 type Status struct {
 	// Pass is the first step that was not, and Reason says why.
 	Pass, Reason string
+	// Lead, if not nil, is an input on which that step may be wrong.
+	Lead *lead.Input
 	// borrowed says that only the code of an unproved caller, which still answers for it, is to blame.
 	borrowed bool
 }
@@ -35,9 +39,17 @@ func (s Status) and(other Status) Status {
 	return s
 }
 
+// Options says what a prover may count on, and what it is to find.
+type Options struct {
+	Assume assume.Set
+	// Leads asks for an input for each function that is not proved.
+	Leads bool
+}
+
 // Prover follows one module through the optimizer.
 type Prover struct {
-	status []Status // by function
+	options Options
+	status  []Status // by function
 
 	// The current trip through SSA.
 	ssa       *ir.Module
@@ -48,7 +60,9 @@ type Prover struct {
 }
 
 // New returns a prover for the input m.
-func New(m *wasm.Module) *Prover { return &Prover{status: make([]Status, len(m.Funcs))} }
+func New(m *wasm.Module, o Options) *Prover {
+	return &Prover{options: o, status: make([]Status, len(m.Funcs))}
+}
 
 // Status returns that of each function of the module as it now is.
 func (p *Prover) Status() []Status { return p.status }

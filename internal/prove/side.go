@@ -248,10 +248,23 @@ func (s *side) resolveCall() {
 	}
 	if s.op.Op == wasm.Call {
 		s.effects = s.summary(s.op.Func()).effects
+	} else if readsFixedField(s.m, s.op) {
+		s.effects &^= wasm.ReadsHeap
 	}
 	if s.in.tail || s.op.Op == wasm.Call && s.summary(s.op.Func()).neverReturns || synchronizes(s.m, s.op) {
 		s.effects |= wasm.Synchronizes
 	}
+}
+
+// readsFixedField reports whether in reads a field or an element that never changes once its object is made.
+func readsFixedField(m *wasm.Module, in wasm.Instr) bool {
+	switch in.Op {
+	case wasm.StructGet, wasm.StructGetS, wasm.StructGetU:
+		return !m.Types[in.Type()].Fields[in.B].Mutable
+	case wasm.ArrayGet, wasm.ArrayGetS, wasm.ArrayGetU:
+		return !m.Types[in.Type()].Fields[0].Mutable
+	}
+	return false
 }
 
 // synchronizes reports whether in looks at the size of a shared memory, which is sequentially consistent.

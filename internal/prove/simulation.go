@@ -33,6 +33,7 @@ type task struct {
 	signatures map[wasm.FuncIdx]hint.Signature
 	stubs      map[wasm.FuncIdx]stub
 	self       wasm.FuncIdx
+	untaken    wasm.Effects // the kinds of trap that the program before is promised not to take
 
 	guide
 }
@@ -66,6 +67,9 @@ type simulation struct {
 	meetings
 	merges
 	claims
+	suspicion
+	relied  bool   // on a promise
+	doomed  []bool // by block before; empty unless traps never happen
 	budget  int
 	failure string // the first of this pass
 }
@@ -93,11 +97,13 @@ func (s *simulation) prove(t task) (reason string) {
 	}
 	size := len(t.before.insts) + len(t.after.insts)
 	s.Begin()
+	s.suspected, s.relied = term.None, false
 	s.task, s.budget = t, baseBudget+budgetPerInst*size
 	if limit := 1<<20 + 1000*size; !t.before.findLiveness(limit) || !t.after.findLiveness(limit) {
 		return outOfBudget
 	}
 	s.survey()
+	s.findDoomed()
 	plans := []plan{{false, likeValuesVary}, {false, paramsVary}, {false, nothingVaries}}
 	if t.becomes != nil {
 		s.findMeetings()
@@ -184,7 +190,7 @@ func (s *simulation) start() {
 	s.resetMerges()
 	s.resetClaims()
 	s.forget()
-	s.failure, s.forks, s.window.open = "", 0, false
+	s.failure, s.forks, s.window.open, s.suspicion = "", 0, false, suspicion{params: s.params[:0], entered: s.entered[:0], doubt: term.False}
 	for i, p := range [...]*program{s.before, s.after} {
 		x := s.sides()[i]
 		x.simulation, x.program, x.cursor, x.state = s, p, cursor{}, slot(len(p.widths))
@@ -204,7 +210,7 @@ func (s *simulation) start() {
 		}
 		s.b.set(x, args[i])
 	}
-	if reshaped {
+	if s.params = append(s.params, args...); reshaped {
 		args = pick(args, signature.Params)
 	}
 	if len(args) != len(s.after.params()) {
@@ -214,6 +220,7 @@ func (s *simulation) start() {
 		s.a.set(x, args[i])
 	}
 	s.havoc(wasm.AnyEffect, everyGlobal)
+	s.entered = append(s.entered, s.b.env[s.b.state+firstGlobal:]...)
 	s.setBoth(exceptionState, s.Symbol(term.Opaque))
 	s.explore()
 }
@@ -307,8 +314,9 @@ func (s *simulation) hasTag(exception term.ID, tag wasm.TagIdx) term.ID {
 // fail ends the current path, which is no loss if it cannot be taken.
 func (s *simulation) fail(reason string) (ended bool) {
 	s.b.owed, s.a.owed, s.window.open = s.b.owed[:0], s.a.owed[:0], false
-	if s.failure == "" && !s.isImpossible() {
+	if doubt := s.doubt; s.failure == "" && !s.isImpossible() {
 		s.failure = reason
+		s.suspect(doubt)
 	}
 	return true
 }

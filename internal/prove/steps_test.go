@@ -50,6 +50,9 @@ func TestPairsOfFunctions(t *testing.T) {
 	count := func(step string) string {
 		return "(loop (br_if 0 (i32.lt_u (local.tee 2 " + step + ")" + x + "))) (local.get 2)"
 	}
+	float := func(op, c string) string {
+		return "(i32.reinterpret_f32 " + op + "(f32.reinterpret_i32" + x + ") (f32.const " + c + ")))"
+	}
 	for _, test := range []struct {
 		name, before, after string
 		same                bool
@@ -72,6 +75,12 @@ func TestPairsOfFunctions(t *testing.T) {
 		{"a loop that differs later", count("(i32.add (local.get 2) (i32.const 1))"), count("(i32.or (local.get 2) (i32.const 1))"), false},
 		{"a loop that may not end", "(loop (br_if 0" + x + "))" + y, y, false},
 		{"a caught throw", "(block (result i32) (try_table (catch $e 0) (throw $e" + y + ")) unreachable)", y, true},
+		{"a float that is divided by zero", float("(f32.div", "0"), float("(f32.mul", "inf"), true},
+		{"a reciprocal that is rounded", float("(f32.div", "3"), float("(f32.mul", "0.33333334"), false},
+		{"a loop that only one side leaves", "(loop (br_if 0 (i32.eqz" + x + ")))" + y, "(loop (br 0))" + y, false},
+		{"two loops for none", "(loop (loop (br_if 0" + x + ")) (br_if 0" + y + "))" + y, y, false},
+		{"a fill as stores", "(memory.fill" + x + "(i32.const 0) (i32.const 8))" + y, "(i64.store" + x + "(i64.const 0))" + y, true},
+		{"a fill whose start may wrap", "(memory.fill (i32.add" + x + "(i32.const 4)) (i32.const 0) (i32.const 8))" + y, "(i64.store offset=4" + x + "(i64.const 0))" + y, false},
 		{"a lost handler", "(block (try_table (catch_all 0) (call $h" + x + ")))" + y, "(call $h" + x + ")" + y, false},
 	} {
 		m := proof(t, module(test.before), wopt.Options{Passes: []string{"step"}}, becoming(t, module(test.after), hint.Module{}))

@@ -22,7 +22,9 @@ func (set globalSet) has(m *wasm.Module, g wasm.GlobalIdx) bool { return set&onl
 
 // summary is what the prover has found of a function for itself, from a body that it had proved.
 type summary struct {
-	known         bool
+	known bool
+	// final says that the next step relied on a promise. Later forms may trap less than the body that the function can fall back to.
+	final         bool
 	effects       wasm.Effects
 	read, written globalSet
 	neverReturns  bool
@@ -93,6 +95,8 @@ func (z *summarizer) effects(in *inst) wasm.Effects {
 	switch {
 	case synchronizes(z.m, in.Instr):
 		return info.Effects | wasm.Synchronizes
+	case readsFixedField(z.m, in.Instr):
+		return info.Effects &^ wasm.ReadsHeap
 	case info.Effects != 0 && isAccess(in.Instr):
 		c, fixed := z.consts[z.list(in.args)[0]]
 		if fixed && c.Bits < 1<<40 && c.Bits+in.Offset()+uint64(info.Width) <= min(z.m.Memories[in.Memory()].Limits.Min, 1<<32)*wasm.PageSize {

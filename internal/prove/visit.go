@@ -56,7 +56,9 @@ func (v *Visit) allocate() {
 
 // Undo forgets a step that was not proved, and all after it. F should be as it was before that step; passes are not trusted to have made it so.
 func (v *Visit) Undo(f *ir.Func, pass string) {
-	v.Outcome = Outcome{status: v.p.status[v.index]}
+	if v.status = v.p.status[v.index]; !v.summary.final {
+		v.summary = summary{}
+	}
 	v.Step(f, pass, 0, new(hint.Func))
 	v.Settle()
 	v.verdicts = v.verdicts[:0]
@@ -64,7 +66,7 @@ func (v *Visit) Undo(f *ir.Func, pass string) {
 
 // Summarize notes what callers may assume of the function, from its last proved form.
 func (v *Visit) Summarize() {
-	if v.status.sound() {
+	if v.status.sound() && !v.summary.final && !v.p.summaries[v.index].final {
 		v.summary = summarize(v.current, v.p.ssa.Module, v.p.summary)
 	}
 }
@@ -124,7 +126,7 @@ func (v *Visit) reject(step Verdict, failure Status) {
 
 func (v *Visit) task(after *program) task {
 	m := v.p.ssa.Module
-	return task{before: v.current, after: after, m: m, summaries: v.p.summaries, newGlobals: wasm.GlobalIdx(len(m.Globals)), self: v.index}
+	return task{before: v.current, after: after, m: m, summaries: v.p.summaries, newGlobals: wasm.GlobalIdx(len(m.Globals)), self: v.index, untaken: untakenTraps(v.p.options.Assume)}
 }
 
 // attempt tries to prove some steps at once. The result has no reason if it did.
@@ -143,9 +145,20 @@ func (v *Visit) attempt(steps []*step) Status {
 			status.Pass = absorbed.Pass
 			return absorbed.Reason
 		}
-		return v.simulation.prove(t)
+		return v.prove(t, &status)
 	})
 	return status
+}
+
+// prove returns why a task is not proved, and gives the status a lead if it finds one.
+func (v *Visit) prove(t task, status *Status) (reason string) {
+	if reason = v.simulation.prove(t); reason == "" && v.simulation.relied && !v.p.summaries[v.index].final {
+		v.Summarize()
+		v.summary.final = true
+	} else if reason != "" && !t.hasty && v.p.options.Leads {
+		status.Lead = v.simulation.lead(&t.m.Funcs[v.index].Origin)
+	}
+	return reason
 }
 
 // Lower proves that fn is the function in stack code, by lifting it again. All steps must be settled.
@@ -159,12 +172,13 @@ func (v *Visit) Lower(fn *wasm.Func, stage string) {
 		v.lowered, v.loweredFor = ir.NewModule(&m, wasm.AllFeatures), ssa
 	}
 	v.lowered.Funcs[v.index] = *fn
-	reason := guarded(func() string {
+	status := Status{Pass: stage}
+	status.Reason = guarded(func() string {
 		v.lift(v.next, v.lowered, v.index)
-		return v.simulation.prove(v.task(v.next))
+		return v.prove(v.task(v.next), &status)
 	})
-	if reason != "" {
-		v.reject(Verdict{Pass: stage}, Status{Pass: stage, Reason: reason})
+	if status.Reason != "" {
+		v.reject(Verdict{Pass: stage}, status)
 	} else {
 		v.verdicts = append(v.verdicts, Verdict{Pass: stage, Proved: true})
 	}

@@ -3,12 +3,14 @@
 package inputs
 
 import (
+	"maps"
 	"slices"
 
 	"wopt/check/internal/harness"
 	"wopt/check/internal/link"
 	"wopt/check/internal/machine"
 	"wopt/check/internal/seeded"
+	"wopt/internal/format/lead"
 	"wopt/wasm"
 )
 
@@ -96,6 +98,29 @@ func (g *Generator) Fresh(t *Target) machine.Step {
 	}
 	Assume(&step)
 	return step
+}
+
+// Following returns the calls of a function that some leads suggest.
+func (g *Generator) Following(t *Target, leads []*lead.Input) (steps []machine.Step) {
+	for _, in := range leads {
+		if in.Func != t.Origin.Index {
+			continue
+		}
+		step := machine.Step{Target: t.Target, Args: make([]seeded.Value, len(t.Params))}
+		for i, bits := range in.Args[:min(len(in.Args), len(t.Params))] {
+			if !t.Params[i].IsRef() {
+				step.Args[i] = seeded.Value{Low: bits}.Fit(t.Params[i])
+			}
+		}
+		for _, address := range slices.Sorted(maps.Keys(in.Memory)) {
+			if g.mayWrite(t) {
+				step.Writes = append(step.Writes, machine.Write{Address: address, Bytes: []byte{in.Memory[address]}})
+			}
+		}
+		Assume(&step)
+		steps = append(steps, step)
+	}
+	return steps
 }
 
 // Assume gives the arguments the values that the optimizer took for granted.

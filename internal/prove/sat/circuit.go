@@ -170,6 +170,31 @@ func (c *Circuit) Never(l Lit, steps int) (never bool, taken int) {
 	return never, taken + s.steps
 }
 
+// Satisfy reports whether it finds, within the given steps, inputs that make l true. Value then reads them.
+func (c *Circuit) Satisfy(l Lit, steps int) bool {
+	if c.samples = dense.Cleared(c.samples, len(c.gates)); l > True {
+		c.encode(l)
+		if refuted, known := c.solver.refute(steps); refuted || !known {
+			return false
+		}
+	}
+	of := func(l Lit) uint64 { return c.samples[l.gate()] ^ uint64(l&1) }
+	for i := 1; i < len(c.gates); i++ {
+		switch g := c.gates[i]; {
+		case g.kind == and:
+			c.samples[i] = of(g.a) & of(g.b)
+		case g.kind == xor:
+			c.samples[i] = of(g.a) ^ of(g.b)
+		case l > True && c.solver.isTrue[2*i]:
+			c.samples[i] = 1
+		}
+	}
+	return l != False
+}
+
+// Value returns that of l, for the inputs that Satisfy has found.
+func (c *Circuit) Value(l Lit) bool { return c.samples[l.gate()] != uint64(l&1) }
+
 // encode gives the solver the clauses of the gates that l needs, and asks it to make l true.
 func (c *Circuit) encode(l Lit) {
 	s := &c.solver

@@ -326,6 +326,14 @@ func (s *Solver) decide(goal ID) bool {
 
 func (s *Solver) solve(goal ID) (a answer) {
 	b := &s.blaster
+	s.blast()
+	a.valid, a.steps = b.Never(b.And(b.assumed, s.words[s.places[goal]][0].Not()), satSteps)
+	return a
+}
+
+// blast makes the circuit of the question's members and assumptions.
+func (s *Solver) blast() {
+	b := &s.blaster
 	b.reset()
 	s.words = append(s.words[:0], nil)
 	of := func(x ID) word { return s.words[s.places[x]] }
@@ -342,6 +350,4 @@ func (s *Solver) solve(goal ID) (a answer) {
 	for _, x := range s.assumed {
 		b.assume(of(x)[0])
 	}
-	a.valid, a.steps = b.Never(b.And(b.assumed, of(goal)[0].Not()), satSteps)
-	return a
 }

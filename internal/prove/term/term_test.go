@@ -1,6 +1,7 @@
 package term
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -82,6 +83,39 @@ func TestNormalFormsAndBoundsKeepValues(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestBitwiseVectorsKeepValues(t *testing.T) {
+	var table Table
+	ops, shared := slices.Sorted(maps.Keys(bitwiseTables)), 0
+	for seed := range uint64(500) {
+		table.Reset(0)
+		random := rand.New(rand.NewPCG(seed, 3))
+		// Each bit of a value is one of the 16 cases of four unknowns.
+		values, terms := map[ID]uint16{table.splat(0): 0, table.splat(^uint64(0)): 0xffff}, []ID{table.splat(0), table.splat(^uint64(0))}
+		for _, value := range []uint16{0xaaaa, 0xcccc, 0xf0f0, 0xff00} {
+			x := table.Symbol(Opaque)
+			values[x], terms = value, append(terms, x)
+		}
+		for range 30 {
+			in, args, operands := wasm.Instr{Op: ops[random.IntN(len(ops))]}, []ID(nil), [3]fold.Number{}
+			for i := range in.Op.Info().Params {
+				args = append(args, terms[random.IntN(len(terms))])
+				operands[i][0] = uint64(values[args[i]])
+			}
+			result, _ := fold.Eval(in, operands[0], operands[1], operands[2])
+			x, want := table.Compute(in, Opaque, args), uint16(result[0])
+			if got, known := values[x]; known && got != want {
+				t.Fatalf("seed %d: %v gives %#x, and a term that is %#x", seed, in.Op, want, got)
+			} else if known {
+				shared++
+			}
+			values[x], terms = want, append(terms, x)
+		}
+	}
+	if shared < 3000 {
+		t.Errorf("only %d results were terms that had been made before", shared)
 	}
 }
 

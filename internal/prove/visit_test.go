@@ -1,0 +1,198 @@
+package prove_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"wopt"
+	"wopt/check"
+	"wopt/internal/prove/hint"
+	"wopt/internal/testing/codetest"
+	"wopt/ir"
+	"wopt/passes"
+	"wopt/passes/pass"
+	"wopt/wasm"
+)
+
+// editing returns a pass that hands the instructions of one function with the given op to edit.
+func editing(name string, index wasm.FuncIdx, op wasm.Op, edit func(f *ir.Func, b ir.Block, v ir.Value)) passes.Pass {
+	return passes.Pass{Name: name, Func: func(_ *pass.Worker, f *ir.Func) {
+		for _, b := range slices.Clone(f.Blocks()) {
+			for _, v := range append(slices.Clone(f.Insts(b)), f.Term(b)) {
+				if f.Index() == index && f.Op(v) == op {
+					edit(f, b, v)
+				}
+			}
+		}
+	}}
+}
+
+func remove(f *ir.Func, b ir.Block, v ir.Value) {
+	f.SetInsts(b, slices.DeleteFunc(slices.Clone(f.Insts(b)), func(x ir.Value) bool { return x == v }))
+}
+
+func turnInto(op wasm.Op) func(*ir.Func, ir.Block, ir.Value) {
+	return func(f *ir.Func, _ ir.Block, v ir.Value) { f.Rewrite(v, wasm.Instr{Op: op}, slices.Clone(f.Args(v))...) }
+}
+
+func swapOperands(f *ir.Func, _ ir.Block, v ir.Value) {
+	f.Rewrite(v, f.Instr(v), f.Arg(v, 1), f.Arg(v, 0))
+}
+
+const arithmetic = `(module (func (export "f") (param i32 i32) (result i32)
+	(i32.sub (i32.mul (local.get 0) (local.get 1)) (i32.add (local.get 0) (local.get 1)))))`
+
+func TestOnlyTheWrongStepOfARunIsBlamedAndUndone(t *testing.T) {
+	steps := []passes.Pass{editing("first", 0, wasm.I32Mul, swapOperands), editing("wrong", 0, wasm.I32Sub, turnInto(wasm.I32Xor)), editing("last", 0, wasm.I32Add, swapOperands)}
+	o := wopt.Options{Passes: []string{"first", "wrong", "last"}}
+	if u := proof(t, arithmetic, o, steps...).Proof.Unproved; len(u) != 1 || u[0].Pass != "wrong" {
+		t.Errorf("not proved: %+v", u)
+	}
+	want := proof(t, arithmetic, wopt.Options{Passes: []string{"first", "last"}}, steps...)
+	o.RequireProof = true
+	if got := proof(t, arithmetic, o, steps...); !slices.Equal(got.Output, want.Output) || slices.Equal(got.Output, got.Input) {
+		t.Errorf("got\n%s\nwant\n%s", codetest.Print(t, got.Module), codetest.Print(t, want.Module))
+	}
+}
+
+// Undoing runs the earlier steps again, and a pass need not do what it did the first time.
+func TestAReplayIsProvedToo(t *testing.T) {
+	runs := 0
+	fickle := editing("fickle", 0, wasm.I32Mul, func(f *ir.Func, b ir.Block, v ir.Value) {
+		if runs++; runs == 1 {
+			swapOperands(f, b, v)
+		} else {
+			turnInto(wasm.I32And)(f, b, v)
+		}
+	})
+	o := wopt.Options{Passes: []string{"fickle", "wrong"}, RequireProof: true}
+	o.Plugins = []wopt.Plugin{{Pass: fickle}, {Pass: editing("wrong", 0, wasm.I32Sub, turnInto(wasm.I32Xor))}}
+	if _, err := wopt.Optimize(t.Context(), []byte(arithmetic), o); runs < 2 || err == nil || !strings.Contains(err.Error(), "cannot be undone") {
+		t.Errorf("after %d runs: %v", runs, err)
+	}
+}
+
+func TestAnEditInPlaceIsAStep(t *testing.T) {
+	silent := editing("silent", 0, wasm.I32Sub, func(f *ir.Func, _ ir.Block, v ir.Value) { slices.Reverse(f.Args(v)) })
+	m := proof(t, arithmetic, wopt.Options{Passes: []string{"silent", "signatures"}}, silent)
+	if u := m.Proof.Unproved; len(u) != 1 || u[0].Pass != "silent" {
+		t.Errorf("not proved: %+v", u)
+	}
+}
+
+// What nothing calls may be changed at will, so nothing may be assumed of it if a later step calls it.
+func TestADeadFunctionLosesItsSummary(t *testing.T) {
+	const source = `(module (func (export "f") (param i32) (result i32) (local.get 0)) (func $dead (param i32) (drop (i32.add (local.get 0) (local.get 0)))))`
+	spoil := passes.Pass{Name: "spoil", Module: func(_ *pass.Context, m *ir.Module) error {
+		var f ir.Func
+		f.Load(m, 1)
+		f.SetTerm(ir.Entry, f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
+		m.SetBody(1, new(ir.Packer).Pack(&f))
+		return nil
+	}}
+	revive := editing("revive", 0, wasm.Return, func(f *ir.Func, b ir.Block, _ ir.Value) {
+		f.Emit(b, wasm.Instr{Op: wasm.Call, A: 1}, 0, f.Params(b)[0])
+	})
+	m := proof(t, source, wopt.Options{Passes: []string{"spoil", "revive"}}, spoil, revive)
+	if u := m.Proof.Unproved; len(u) != 1 || u[0].Pass != "revive" || u[0].Reason != "one side goes on where the other ends" {
+		t.Errorf("not proved: %+v", u)
+	}
+}
+
+// A fast path may be run again only if it has left no trace.
+func TestPartialInliningStartsAgainOnlyWithoutATrace(t *testing.T) {
+	for effect, same := range map[string]bool{
+		"(drop (i32.load (local.get 0)))":                                            true,
+		"(global.set 0 (i32.add (global.get 0) (i32.const 1)))":                      true,
+		"(i32.store (i32.const 0) (i32.add (i32.load (i32.const 0)) (i32.const 1)))": false,
+	} {
+		source := `(module (memory (export "m") 1) (global (export "g") (mut i32) (i32.const 0)) (func (export "f") (param i32) (call 1 (local.get 0)))
+			(func (export "h") (param i32) ` + effect + `))`
+		// It copies all of the callee, puts the global back, and calls it after all.
+		again := passes.Pass{Name: "again", BottomUp: true, Func: func(w *pass.Worker, f *ir.Func) {
+			if f.Index() != 0 {
+				return
+			}
+			var callee ir.Func
+			callee.Load(f.Module(), 1)
+			call, values := f.Insts(ir.Entry)[0], make([]ir.Value, callee.NumValues())
+			values[callee.Params(ir.Entry)[0]] = f.Arg(call, 0)
+			f.SetInsts(ir.Entry, nil)
+			for _, v := range callee.Insts(ir.Entry) {
+				var args []ir.Value
+				for _, x := range callee.Args(v) {
+					if callee.IsConst(x) {
+						values[x] = f.Const(callee.Instr(x))
+					}
+					args = append(args, values[x])
+				}
+				values[v] = f.Duplicate(&callee, v, args...)
+				f.Append(ir.Entry, values[v])
+			}
+			if first := f.Insts(ir.Entry)[0]; f.Op(first) == wasm.GlobalGet {
+				f.Emit(ir.Entry, wasm.Instr{Op: wasm.GlobalSet}, 0, first)
+			}
+			f.Append(ir.Entry, call)
+			pass.Scratch[hint.Func](w).Inline(hint.Inlining{Call: call, Partial: true}, values, make([]ir.Block, callee.NumBlocks()))
+		}}
+		source = strings.Replace(source, effect, effect+" (if (local.get 0) (then unreachable))", 1)
+		if u := proof(t, source, wopt.Options{Passes: []string{"again"}}, again).Proof.Unproved; len(u) == 0 != same {
+			t.Errorf("%s: not proved: %+v", effect, u)
+		}
+	}
+}
+
+func TestStepsThatRelyOnPromises(t *testing.T) {
+	const (
+		load    = `(drop (i32.load (local.get 0)))`
+		guarded = `(if (local.get 0) (then (i32.store (local.get 0) (local.get 0)) unreachable))`
+		exits   = `(if (local.get 0) (then (call $exit) unreachable))`
+	)
+	dropLoad := editing("step", 1, wasm.I32Load, remove)
+	dropBranch := editing("step", 1, wasm.BrIf, func(f *ir.Func, b ir.Block, _ ir.Value) { f.KeepOnly(f.Succs(b)[1]) })
+	addLoad := editing("step", 1, wasm.Return, func(f *ir.Func, b ir.Block, _ ir.Value) {
+		f.Emit(b, wasm.Instr{Op: wasm.I32Load}, wasm.I32, f.Params(b)[0])
+	})
+	for i, test := range []struct {
+		body   string
+		step   passes.Pass
+		assume pass.Assumptions
+		proved bool
+	}{
+		{load, dropLoad, 0, false},
+		{load, dropLoad, pass.FastMath | pass.LowMemoryUnused, false},
+		{load, dropLoad, pass.IgnoreImplicitTraps, true},
+		{load, dropLoad, pass.TrapsNeverHappen, true},
+		{guarded, dropBranch, pass.IgnoreImplicitTraps, false},
+		{guarded, dropBranch, pass.TrapsNeverHappen, true},
+		{exits, dropBranch, pass.TrapsNeverHappen, false},
+		{"", addLoad, pass.TrapsNeverHappen, false},
+	} {
+		source := `(module (import "" "" (func $exit)) (memory (export "m") 1) (func (export "f") (param i32) ` + test.body + `))`
+		if u := proof(t, source, wopt.Options{Passes: []string{"step"}, Assume: test.assume}, test.step).Proof.Unproved; len(u) == 0 != test.proved {
+			t.Errorf("case %d, with %v: not proved: %+v", i, test.assume, u)
+		}
+	}
+}
+
+// No constant of the code gives away the one input in 2^64 on which the step is wrong.
+func TestALeadShowsAWrongStep(t *testing.T) {
+	const source = `(module (memory (export "m") 1) (func (export "f") (param i32) (result i32) (local i32)
+		(local.set 1 (i32.add (i32.mul (local.get 0) (i32.const 37)) (i32.const 0x1234567)))
+		(if (i32.load8_u (i32.const 3)) (then (local.set 1 (i32.rotl (local.get 1) (i32.const 7)))))
+		(if (i32.eq (i32.xor (local.get 1) (i32.shr_u (local.get 1) (i32.const 9))) (i32.const 0x5eed1e55)) (then
+			(if (i32.eq (i32.mul (i32.load (i32.const 8)) (i32.const 9)) (local.get 1)) (then (return (i32.sub (local.get 0) (local.get 1)))))))
+		(i32.const 0)))`
+	m := proof(t, source, wopt.Options{Passes: []string{"step"}}, editing("step", 0, wasm.I32Sub, swapOperands))
+	if len(m.Proof.Unproved) != 1 || m.Proof.Unproved[0].Lead == nil {
+		t.Fatalf("%+v", m.Proof)
+	}
+	original, _ := codetest.Parse(t, source)
+	for want, leads := range map[check.Verdict][]*check.Lead{check.NoDifference: nil, check.Different: {m.Proof.Unproved[0].Lead}} {
+		report, err := check.CompareModules(t.Context(), original, m.Module, check.Options{Effort: check.Deep, Optimized: true, Leads: leads})
+		if err != nil || report.Verdict != want {
+			t.Errorf("with %d leads: %v, %v", len(leads), report, err)
+		}
+	}
+}
