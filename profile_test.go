@@ -78,6 +78,46 @@ func TestProfileMakesHotCodeFastAndColdCodeSmall(t *testing.T) {
 	}
 }
 
+// guided optimizes a module by a profile of its export f, with every step proved, and tests the result.
+// It adds code that never runs, so that the rest is hotter than the average.
+func guided(t *testing.T, source string) *wasm.Module {
+	t.Helper()
+	module, err := input.Binary([]byte(strings.Replace(source, "(memory", `(func (export "idle")`+strings.Repeat(" nop", 1000)+") (memory", 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := optimize(t, module, wopt.Options{Level: wopt.O3, Profile: profileOf(t, module, "f"), RequireProof: true, VerifyIR: true}).Modules[0]
+	expectAlike(t, m)
+	return m.Module
+}
+
+func TestProfileCopiesAJoinIntoTheHotPath(t *testing.T) {
+	// Only a path that cannot have made the call knows what the load yields.
+	const source = `(module (import "env" "log" (func $log)) (memory (export "memory") 1)
+	  (func (export "f") (param $n i32) (local.set $n (i32.or (i32.and (local.get $n) (i32.const 1023)) (i32.const 1))) (loop $again
+	    (i32.store (i32.const 8) (i32.const 0))
+	    (if (i32.lt_u (local.get $n) (i32.const 20)) (then (call $log)))
+	    (i32.store (i32.const 16) (i32.rotl (i32.load (i32.const 8)) (local.get $n)))
+	    (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`
+	if ops := opsOf(t, guided(t, source), "f"); ops[wasm.I32Sub] != 2 || ops[wasm.I32Load] != 1 {
+		t.Errorf("want two ends of the loop, and a load in one; got %v", ops)
+	}
+}
+
+func TestProfileInlinesTheLikelyTargetOfAnIndirectCall(t *testing.T) {
+	const source = `(module (memory (export "memory") 1) (table %s 4 funcref) (elem (i32.const 1) $often $seldom)
+	  (func $often (param i32) (result i32 i32) (i32.popcnt (local.get 0)) (local.get 0))
+	  (func $seldom (param i32) (result i32 i32) (i32.clz (local.get 0)) (local.get 0))
+	  (func (export "f") (param $n i32) (local.set $n (i32.or (i32.and (local.get $n) (i32.const 1023)) (i32.const 1))) (loop $again
+	    (i32.store (call_indirect (param i32) (result i32 i32) (local.get $n) (i32.add (i32.const 1) (i32.lt_u (local.get $n) (i32.const 20)))))
+	    (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`
+	for table, copies := range map[string]int{"": 1, `(export "table")`: 0} {
+		if ops := opsOf(t, guided(t, fmt.Sprintf(source, table)), "f"); ops[wasm.I32Popcnt] != copies || ops[wasm.I32Clz] > 0 {
+			t.Errorf("(table %s): want %d copies of the usual target and none of the other; got %v", table, copies, ops)
+		}
+	}
+}
+
 func TestProfilePutsTheLikelierArmFirst(t *testing.T) {
 	for _, test := range []struct {
 		condition string

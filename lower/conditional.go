@@ -67,6 +67,12 @@ func (l *layout) likelier(b ir.Block) ir.Edge {
 	if !l.options.ForSpeed || l.options.Profile.ColdBlock(l.f, b) {
 		return ir.NoEdge
 	}
+	switch l.f.Instr(l.f.Term(b)).Hint() {
+	case wasm.Likely:
+		return l.f.Succs(b)[0]
+	case wasm.Unlikely:
+		return l.f.Succs(b)[1]
+	}
 	if e := l.options.Profile.Likelier(l.f, b); e != ir.NoEdge {
 		return e
 	}

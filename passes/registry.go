@@ -33,6 +33,7 @@ import (
 	"wopt/passes/internal/simplify"
 	"wopt/passes/internal/simplifycfg"
 	"wopt/passes/internal/sink"
+	"wopt/passes/internal/taildup"
 	"wopt/passes/internal/tailmerge"
 	"wopt/passes/internal/typesection"
 	"wopt/passes/internal/unroll"
@@ -97,21 +98,23 @@ var (
 	recomputePass = listed(Pass{Name: "recompute", Summary: "rematerialization: repeat a cheap value where keeping it would cost more", Func: remat.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "CFG and phi simplification, and dead code elimination", Func: simplifycfg.Run})
 	untakenPass   = listed(Pass{Name: "untaken", Summary: "if traps never happen, remove the branches that lead to one", Func: untaken.Run})
+	promotePass   = listed(Pass{Name: "promote", Summary: "indirect call promotion: test for the targets that a profile shows to be likely", Func: devirt.Promote})
 	directPass    = listed(Pass{Name: "direct", Summary: "devirtualization: call the function in a constant slot of a fixed table directly", Func: devirt.Run})
 )
 
 // The passes over the jumps and calls of one function.
 var (
-	dispatchPass = listed(Pass{Name: "dispatch", Summary: "jump threading through a dispatch loop, whose small cycles become real loops", Func: jumpthread.Dispatch})
-	threadPass   = listed(Pass{Name: "thread", Summary: "jump threading: let a jump skip a test whose outcome it decides", Func: jumpthread.Jumps})
-	machinesPass = listed(Pass{Name: "machines", Summary: "DFA jump threading: send each state of a state machine straight to the next", Func: jumpthread.DFA})
-	inlinePass   = listed(Pass{Name: "inline", Summary: "inlining: replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
-	resultsPass  = listed(Pass{Name: "results", Summary: "return value propagation: use constant results, and drop code after calls that never return", Func: callresults.Run, BottomUp: true})
-	returnsPass  = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: callresults.ReturnResults})
-	hintsPass    = listed(Pass{Name: "hints", Summary: "branch hints: mark the ways that a profile shows to be seldom taken", Func: branchhint.Run})
-	resumePass   = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: jumpthread.Resume})
-	twinsPass    = listed(Pass{Name: "twins", Summary: "congruent phi elimination: merge loop variables that always hold the same value", Func: phicongruence.Run})
-	throwsPass   = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: localthrow.Run})
+	dispatchPass    = listed(Pass{Name: "dispatch", Summary: "jump threading through a dispatch loop, whose small cycles become real loops", Func: jumpthread.Dispatch})
+	threadPass      = listed(Pass{Name: "thread", Summary: "jump threading: let a jump skip a test whose outcome it decides", Func: jumpthread.Jumps})
+	machinesPass    = listed(Pass{Name: "machines", Summary: "DFA jump threading: send each state of a state machine straight to the next", Func: jumpthread.DFA})
+	inlinePass      = listed(Pass{Name: "inline", Summary: "inlining: replace calls with the bodies of their callees", Func: inline.Run, BottomUp: true})
+	resultsPass     = listed(Pass{Name: "results", Summary: "return value propagation: use constant results, and drop code after calls that never return", Func: callresults.Run, BottomUp: true})
+	returnsPass     = listed(Pass{Name: "return-results", Summary: "return a call's result where it equals what is returned", Func: callresults.ReturnResults})
+	hintsPass       = listed(Pass{Name: "hints", Summary: "branch hints: mark the ways that a profile shows to be seldom taken", Func: branchhint.Run})
+	superblocksPass = listed(Pass{Name: "superblocks", Summary: "tail duplication: copy the code after a join into the path that a profile shows to be hot", Func: taildup.Run})
+	resumePass      = listed(Pass{Name: "resume", Summary: "let a fresh call skip the table that resumes a function", Func: jumpthread.Resume})
+	twinsPass       = listed(Pass{Name: "twins", Summary: "congruent phi elimination: merge loop variables that always hold the same value", Func: phicongruence.Run})
+	throwsPass      = listed(Pass{Name: "throws", Summary: "turn throws that are caught in the same function into branches", Func: localthrow.Run})
 )
 
 // The passes over the values of one function.

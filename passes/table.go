@@ -35,6 +35,7 @@ var phases = []phase{
 	{"recover control flow", always, []Pass{cleanupPass, dispatchPass.then(cleanupPass)}},
 	{"simplify early", notForSize, []Pass{forwardPass, simplifyPass, directPass}},
 	{"forward early", forSize, []Pass{forwardPass.then(simplifyPass), directPass}},
+	{"guess callees", forSpeed, []Pass{promotePass.then(directPass)}},
 	{"inline", interprocedural, []Pass{
 		signaturesPass, resultsPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass, directPass), throwsPass, cleanupPass,
 	}},
@@ -52,6 +53,7 @@ var phases = []phase{
 	{"sink", smallest, []Pass{sinkPass}},
 	{"drop casts", objects, []Pass{castsPass}},
 	{"hint branches", forSpeed, []Pass{hintsPass}},
+	{"form superblocks", forSpeed, []Pass{superblocksPass.then(cleanupPass, forwardPass, simplifyPass)}},
 	{"prepare for stack code", always, []Pass{rereadPass, recomputePass, shortenPass}},
 
 	// The driver lowers to stack code here.
@@ -108,6 +110,9 @@ var constraints = []constraint{
 	{narrowPass, sccpPass, "narrowing leaves conversions to fold"},
 	{machinesPass, resumePass, "the test before a table would hide a machine's switch"},
 	{threadPass, tailsPass, "threading copies tails, and merging takes back those that gained nothing"},
+	{promotePass, inlinePass, "a promoted call can be inlined"},
+	{tailsPass, superblocksPass, "tail merging would take the copies back"},
+	{hintsPass, superblocksPass, "a copy has the counts of its original, which no longer tell its edges apart"},
 	{sccpPass, recomputePass, "value numbering would share the repeated values again"},
 	{forwardPass, rereadPass, "load elimination would remove the repeated reads again"},
 	{sccpPass, shortenPass, "the rules match canonical forms, not the shortest"},

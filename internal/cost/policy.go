@@ -30,6 +30,9 @@ type Policy struct {
 
 	// bytesForTime is the bytes spent to save a unit of time in code that runs once.
 	bytesForTime float64
+	// bytesForHeat is the same under a profile, for hot code that runs as often as the average
+	// instruction. It grows with the count, up to mostForHeat.
+	bytesForHeat, mostForHeat float32
 	// timeForBytes is the bytes that must be saved to add a unit of time in code of average heat.
 	timeForBytes float32
 	// MaxSoleCallee is the largest function, in bytes, that is inlined at its only call.
@@ -45,7 +48,7 @@ var policies = [...]Policy{
 	pass.O0: {MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
 	pass.O1: {MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
 	pass.O2: {Interprocedural: true, MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
-	pass.O3: {Interprocedural: true, Speed: true, bytesForTime: 8, MaxSoleCallee: 300, Speculation: 4, BulkStores: 8},
+	pass.O3: {Interprocedural: true, Speed: true, bytesForTime: 8, bytesForHeat: 60, mostForHeat: 400, MaxSoleCallee: 300, Speculation: 4, BulkStores: 8},
 	pass.Os: {Interprocedural: true, Size: true, timeForBytes: 48, MaxSoleCallee: math.MaxInt, Speculation: 4, BulkStores: 1},
 	pass.Oz: {Interprocedural: true, Size: true, Smallest: true, timeForBytes: 16, MaxSoleCallee: math.MaxInt, Speculation: 12, BulkStores: 1},
 }
@@ -55,6 +58,7 @@ func For(s *pass.Settings) Policy {
 	p := policies[s.Level]
 	if s.Level == pass.O4 {
 		p = policies[pass.O3]
+		p.bytesForHeat, p.mostForHeat = 200, 1500
 	}
 	p.Objects, p.NoTraps = s.Objects && p.Interprocedural, s.Assume.Has(pass.TrapsNeverHappen)
 	if p.Compressed = s.Compressed; p.Compressed {
@@ -64,13 +68,16 @@ func For(s *pass.Settings) Policy {
 }
 
 // Guided returns the levels that stand for level under a profile: that of the
-// functions with hot code, and that of all else.
+// functions with hot code, and that of all else. O4 differs from O3 only in what it spends on hot code.
 func Guided(level pass.Level) (hot, cold pass.Level) {
 	switch level {
 	case pass.Oz:
 		return pass.Os, pass.Oz
 	case pass.Os:
 		return pass.O3, pass.Oz
+	}
+	if level.ForSpeed() {
+		return pass.O4, pass.O2
 	}
 	return pass.O3, pass.O2
 }
@@ -81,12 +88,18 @@ const (
 	Test      = 1        // a comparison and its branch
 	TableJump = 10       // an indirect jump, which is often mispredicted
 	Select    = 0.5      // over plain arithmetic
+	Join      = 0.1      // a jump to where paths meet, and all that is then no longer known
 	Read      = 1.0 / 16 // of a global or a parameter, over a constant
 )
 
 // Worth returns the bytes that the level spends to save time in code of the given frequency.
 func (p Policy) Worth(time, frequency float64) int {
 	return int(p.bytesForTime * time * math.Sqrt(frequency))
+}
+
+// MeasuredWorth is Worth for hot code, whose heat a profile gives.
+func (p Policy) MeasuredWorth(time, heat float32) int {
+	return int(time * min(p.bytesForHeat*heat, p.mostForHeat))
 }
 
 // Price returns the bytes that the level must save to add time, which is already weighted by heat.

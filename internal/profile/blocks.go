@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"slices"
 
 	"wopt/ir"
 )
@@ -30,6 +31,23 @@ func (c *Counts) Block(f *ir.Func, b ir.Block) (least, highest float32) {
 func (c *Counts) ColdBlock(f *ir.Func, b ir.Block) bool {
 	_, highest := c.Block(f, b)
 	return c != nil && !c.IsHot(highest)
+}
+
+// Edge returns how often e was taken, at most: no more than its target ran, nor than the other way of a br_if leaves.
+func (c *Counts) Edge(f *ir.Func, e ir.Edge) float32 {
+	from := f.From(e)
+	total, known := c.At(f.Instr(f.Term(from)).Pos)
+	if !known {
+		_, total = c.Block(f, from)
+	}
+	taken, _ := c.Block(f, f.To(e))
+	if ways := f.Succs(from); len(ways) == 2 {
+		other := f.To(ways[1-slices.Index(ways, e)])
+		if rest, _ := c.Block(f, other); len(f.Preds(other)) == 1 && rest <= total {
+			total -= rest
+		}
+	}
+	return min(taken, total)
 }
 
 // Likelier returns the edge by which the br_if that ends b mostly leaves, or

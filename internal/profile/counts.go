@@ -29,7 +29,7 @@ type Counts struct {
 	average float32    // over all instructions of the input
 }
 
-type activity struct{ calls, highest float32 }
+type activity struct{ calls, direct, highest float32 }
 
 // stretch is some instructions with one count.
 type stretch struct {
@@ -94,12 +94,15 @@ func (p *placer) place(counted profiledata.Func, fn wasm.Func) error {
 		if in.Op != wasm.Block && in.Op != wasm.End { // these take no time
 			s.length++
 		}
+		if in.Op == wasm.Call || in.Op == wasm.ReturnCall {
+			p.funcs[in.Func()].direct += s.count
+		}
 		p.at[in.Pos], highest = max(p.at[in.Pos], s.count), max(highest, s.count)
 	}
 	if len(blocks) > 0 {
 		return fmt.Errorf("offset %d is out of order, or no instruction starts there", blocks[0].Offset)
 	}
-	p.funcs[counted.Index] = activity{calls, highest}
+	p.funcs[counted.Index].calls, p.funcs[counted.Index].highest = calls, highest
 	return nil
 }
 
@@ -141,6 +144,14 @@ func (c *Counts) Calls(fn *wasm.Func) (count float32, known bool) {
 		return 0, false
 	}
 	return c.funcs[fn.Origin.Index].calls, true
+}
+
+// IndirectCalls returns how often fn was entered other than by a direct call.
+func (c *Counts) IndirectCalls(fn *wasm.Func) float32 {
+	if calls, known := c.Calls(fn); known {
+		return max(calls-c.funcs[fn.Origin.Index].direct, 0)
+	}
+	return 0
 }
 
 // Heat returns a count as a multiple of the average instruction's.

@@ -43,6 +43,7 @@ var (
 	objects  = flag.Bool("gc", false, "use modules in the manner of GC languages, and run them under Node")
 	assumed  = flag.String("assume", "", "with -level or -passes, this `list` of assumptions, such as closed-world")
 	asyncify = flag.Bool("asyncify", false, "use --asyncify in every trial, and not just in some")
+	profiled = flag.Bool("profile", false, "with -level or -passes, give the optimizer a made-up profile")
 	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
@@ -123,7 +124,7 @@ func configure() (*fuzz.Config, error) {
 	if *level == "" && *passList == "" {
 		return config, nil
 	}
-	config.Only = &fuzz.Trial{Deep: *deep, Passes: strings.FieldsFunc(*passList, isComma)}
+	config.Only = &fuzz.Trial{Deep: *deep, Profiled: *profiled, Passes: strings.FieldsFunc(*passList, isComma)}
 	for name := range strings.FieldsFuncSeq(*assumed, isComma) {
 		a, ok := assume.ByName(name)
 		if !ok {

@@ -1,7 +1,7 @@
 // Package branchhint writes what a profile shows as branch hints. V8 moves the code behind
 // an unlikely edge out of line, and spills there what it would otherwise spill on every path.
 //
-// Nothing is hinted by guess: a wrong hint can cost a loop a third of its speed.
+// Without a profile nothing is hinted: guesses gain less than the noise, and take bytes.
 package branchhint
 
 import (
@@ -42,7 +42,7 @@ func Run(w *pass.Worker, f *ir.Func) {
 			continue
 		}
 		yes, no := f.Succs(b)[0], f.Succs(b)[1]
-		if seldomTaken := h.seldom(yes, no); seldomTaken != h.seldom(no, yes) {
+		if seldomTaken := h.seldom(yes); seldomTaken != h.seldom(no) {
 			if in.Small = uint8(wasm.Likely); seldomTaken {
 				in.Small = uint8(wasm.Unlikely)
 			}
@@ -54,15 +54,11 @@ func Run(w *pass.Worker, f *ir.Func) {
 
 // seldom reports whether e is seldom taken, and has no busy code behind it. An
 // engine takes all that only e leads to for cold, as it would a loop that follows a loop.
-func (h *hinter) seldom(e, other ir.Edge) bool {
+func (h *hinter) seldom(e ir.Edge) bool {
 	f, from, to := h.f, h.f.From(e), h.f.To(e)
 	total, _ := h.counts.At(f.Instr(f.Term(from)).Pos)
-	taken, _ := h.counts.Block(f, to)
-	if rest, _ := h.counts.Block(f, f.To(other)); len(f.Preds(f.To(other))) == 1 && rest <= total {
-		taken = min(taken, total-rest)
-	}
 	switch loops := f.Loops(); {
-	case !h.counts.IsHot(total) || taken > total/odds:
+	case !h.counts.IsHot(total) || h.counts.Edge(f, e) > total/odds:
 		return false
 	case !loops.Contains(loops.Of(from), to):
 		return !h.counts.IsHot(h.hottest[to])

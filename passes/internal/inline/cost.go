@@ -29,6 +29,8 @@ const (
 	allCallsTime = 6
 	// Inlining for speed may grow a caller by baseGrowth bytes, and growthPercent of its size.
 	baseGrowth, growthPercent = 500, 30
+	// measuredGrowthPercent stands for the latter under a profile, where no bytes go to code that is not hot.
+	measuredGrowthPercent = 150
 
 	// Partial inlining copies up to maxFastPaths bytes, at a call that is worth at least leastFastPaths.
 	maxFastPaths, leastFastPaths = 40, 25
@@ -135,7 +137,8 @@ func (in *inliner) weigh(call ir.Value, at place) (v verdict, growth int) {
 		return smaller, growth
 	case growth < share:
 		return allCalls, growth
-	case worth > 0 && growth <= share+worth && !summary.HasLoop: // a loop runs best with registers of its own
+	case worth > 0 && growth <= share+worth && (!summary.HasLoop || in.w.Profile != nil):
+		// A loop runs best with registers of its own, unless a profile shows that the call itself is hot.
 		return faster, growth - share
 	case partWorth >= leastFastPaths:
 		if size, ok := in.callee.keepFastPaths(partWorth); ok {
@@ -170,7 +173,11 @@ func (in *inliner) mayFold(call ir.Value, worth int) int {
 
 // worth returns the bytes that it is worth to be rid of a call.
 func (in *inliner) worth(call ir.Value, at place, callee *ir.Summary, usage ir.Usage) int {
-	if !in.policy.Speed || callee.NeverReturns || in.grown > baseGrowth+in.size*growthPercent/100 {
+	percent := growthPercent
+	if in.w.Profile != nil {
+		percent = measuredGrowthPercent
+	}
+	if !in.policy.Speed || callee.NeverReturns || in.grown > baseGrowth+in.size*percent/100 {
 		return 0
 	}
 	if count, known := in.w.Profile.At(in.f.Instr(call).Pos); known {

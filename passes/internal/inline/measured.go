@@ -1,20 +1,19 @@
 package inline
 
-import "wopt/ir"
-
-const (
-	// heatWorth is the bytes that a hot call is worth if it ran as often as the average instruction.
-	heatWorth = 60
-	// mixableBytes is the size of a copy so small that its level makes no difference.
-	mixableBytes = 60
+import (
+	"wopt/internal/cost"
+	"wopt/ir"
 )
+
+// mixableBytes is the size of a copy so small that its level makes no difference.
+const mixableBytes = 60
 
 // measuredWorth returns the bytes that it is worth to be rid of a call that ran count times.
 func (in *inliner) measuredWorth(count float32) int {
 	if !in.w.Profile.IsHot(count) {
 		return 0
 	}
-	return int(min(heatWorth*in.w.Profile.Heat(count), maxWorth))
+	return in.policy.MeasuredWorth(cost.Call, in.w.Profile.Heat(count))
 }
 
 // mixesHeat reports whether inlining call would put hot code into a function
