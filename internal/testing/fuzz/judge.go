@@ -136,11 +136,25 @@ func (j *judge) compare(ctx context.Context, t Trial, m *wopt.ModuleResult) (*ch
 	}
 	o := check.Options{Effort: t.effort(), Engine: j.Engine, Seed: j.seed, Fuel: fuel, Calls: j.calls, Scenario: j.scenario, Assume: t.Assume, Nodes: j.Nodes}
 	if t.Asyncify {
-		if o.Asyncify = new(check.Asyncify); len(m.CannotPause) == 0 {
+		if o.Asyncify = new(check.Asyncify); len(m.CannotPause) == 0 && !mayReplaceCallee(m.Module) {
 			o.Asyncify.Pauses = func(_, _ string) bool { return true }
 		}
 	}
 	return check.CompareModules(ctx, before, m.Module, o)
+}
+
+// mayReplaceCallee reports whether m can overwrite a slot that it calls through. The protocol rules
+// that out for a call on a paused stack, since rewinding makes the call through the same slot.
+func mayReplaceCallee(m *wasm.Module) bool {
+	var code wasm.Code
+	calls, writes := false, false
+	for f := m.NumImports(wasm.FuncSpace); f < len(m.Funcs) && code.Decode(&m.Funcs[f]) == nil; f++ {
+		for _, in := range code.Instrs {
+			calls = calls || in.Op == wasm.CallIndirect
+			writes = writes || slices.Contains([]wasm.Op{wasm.TableSet, wasm.TableFill, wasm.TableCopy, wasm.TableInit}, in.Op)
+		}
+	}
+	return calls && writes
 }
 
 func describe(err error) string {

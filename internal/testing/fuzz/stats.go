@@ -21,7 +21,7 @@ type Totals struct {
 	Runs                   int // of the optimizer
 	Verdicts               [check.Different + 1]int
 	Calls, Trapped, Void   int // those that were compared; the traps among them; and those that broke an assumption
-	Pauses int
+	Pauses                 int
 	Blocks, BlocksReached  int
 	// Fired says how often each rule or rewrite fired.
 	Fired map[string]int
