@@ -112,10 +112,12 @@ func (a *analysis) sharpen(in *instruction) {
 	case op == wasm.RefTest:
 		a.narrow(in, a.nodes[in.slot].set)
 	case op == wasm.RefEq:
-		if _, decided := a.only(a.setOf(b, in.v)); !decided {
-			for _, x := range slices.Concat(a.lists[a.setOf(b, args[0])], a.lists[a.setOf(b, args[1])]) {
-				a.distinct[x] = true
-			}
+		if answer, decided := a.only(a.setOf(b, in.v)); decided {
+			f.Replace(in.v, f.Const(answer)) // everywhere, since its operands may become one object
+			return
+		}
+		for _, x := range slices.Concat(a.lists[a.setOf(b, args[0])], a.lists[a.setOf(b, args[1])]) {
+			a.distinct[x] = true
 		}
 	case op == wasm.Call || op == wasm.ReturnCall || op >= wasm.NumOps:
 	case ir.IsCall(op) || ir.IsTailCall(op):
