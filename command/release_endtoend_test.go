@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"wopt"
@@ -25,6 +26,14 @@ func TestRelease(t *testing.T) {
 	})
 	t.Run("npm", func(t *testing.T) { testNPM(t, filepath.Join(dist, "wopt*-"+wopt.Version+".tgz"), "native") })
 	t.Run("npm without a native build", func(t *testing.T) { testNPM(t, filepath.Join(dist, "wopt-"+wopt.Version+".tgz"), "wasi") })
+}
+
+// A package that calls methods by name makes the linker keep every exported method, which adds 4 MB.
+func TestNoTemplatesAreLinked(t *testing.T) {
+	packages, _ := tool(t, testenv.Root(t), "go", "list", "-deps", "./cmd/wopt")
+	if wantText(t, packages, "wopt/command\n"); strings.Contains(packages, "text/template") {
+		t.Error("wopt imports text/template")
+	}
 }
 
 // The script is TypeScript, which Node runs as it is.

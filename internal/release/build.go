@@ -28,7 +28,8 @@ func (t target) build() (*build, error) {
 	defer func() { _ = os.RemoveAll(work) }()
 	b := &build{target: t, program: entry{name: "wopt" + map[string]string{"windows": ".exe", "wasip1": ".wasm"}[t.goos], mode: 0o755}}
 	built := filepath.Join(work, b.program.name)
-	if _, err := t.run("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./cmd/wopt"); err != nil {
+	// Only 'wopt record --serve' speaks HTTP, and it does without HTTP/2.
+	if _, err := t.run("build", "-tags=nethttpomithttp2", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./cmd/wopt"); err != nil {
 		return nil, err
 	}
 	if b.program.data, err = os.ReadFile(built); err != nil {
