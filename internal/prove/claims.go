@@ -138,8 +138,12 @@ func (s *simulation) derive(q question) bool {
 	}
 	if x, y, ok := s.Memories(q.goal); ok {
 		byContent := func(bytewise bool) bool {
-			conditions, ok := s.Differences(x, y, bytewise)
-			return ok && !slices.ContainsFunc(conditions, func(c term.ID) bool { return !s.holds(c, q.facts, q.deep) })
+			for cond := range s.Differences(x, y, bytewise) {
+				if s.Steps += 5 * instSteps; !s.holds(cond, q.facts, q.deep) {
+					return false
+				}
+			}
+			return true
 		}
 		return q.deep && s.holds(q.goal, q.facts, false) || byParts(q.deep) || byContent(false) || byContent(true) || q.deep && s.split(q.goal, q.facts)
 	}
@@ -150,6 +154,8 @@ func (s *simulation) derive(q question) bool {
 		return true
 	} else if s.failure != "" {
 		return false
+	} else if s.Valid(q.goal) {
+		return true
 	}
 	if cond, then, otherwise := s.Cases(q.goal); cond != term.None && s.cases < maxCases {
 		s.cases++
@@ -159,7 +165,7 @@ func (s *simulation) derive(q question) bool {
 		}
 		return given(cond, then) && given(s.Not(cond), otherwise)
 	}
-	return s.Valid(q.goal) || !exact && byParts(false) || s.isImplied(q)
+	return !exact && byParts(false) || s.isImplied(q)
 }
 
 func (s *simulation) isImplied(q question) bool {

@@ -22,9 +22,8 @@ type suspicion struct {
 // suspect notes the current path, which is about to fail.
 func (s *simulation) suspect(doubt term.ID) {
 	if x, y, ok := s.Memories(doubt); ok {
-		conditions, _ := s.Differences(x, y, false)
 		doubt = term.True
-		for _, cond := range conditions {
+		for cond := range s.Differences(x, y, false) {
 			doubt = s.And(doubt, cond)
 		}
 	}

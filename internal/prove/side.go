@@ -326,9 +326,6 @@ func (s *side) swept(x term.ID) term.ID {
 		return x
 	}
 	twin := s.becomes(s.in.id)
-	if s.halves && twin == s.in.name { // it may differ in bits that nothing uses
-		return x
-	}
 	return s.restated(x, s.a.env[twin], forOperands, s.inPlace || twin != s.in.name)
 }
 

@@ -41,6 +41,7 @@ func TestPairsOfFunctions(t *testing.T) {
 	const (
 		x, y        = "(local.get 0)", "(local.get 1)"
 		load, store = "(i32.load " + x + ")", "(i32.store " + x + y + ")"
+		u, v        = "(i32x4.splat " + x + ")", "(i32x4.splat " + y + ")"
 		divide      = "(drop (i32.div_u (i32.const 1)" + y + "))"
 	)
 	module := func(body string) string {
@@ -50,6 +51,7 @@ func TestPairsOfFunctions(t *testing.T) {
 	count := func(step string) string {
 		return "(loop (br_if 0 (i32.lt_u (local.tee 2 " + step + ")" + x + "))) (local.get 2)"
 	}
+	lanes := func(vector string) string { return "(i32x4.extract_lane 0 " + vector + ")" }
 	float := func(op, c string) string {
 		return "(i32.reinterpret_f32 " + op + "(f32.reinterpret_i32" + x + ") (f32.const " + c + ")))"
 	}
@@ -77,6 +79,9 @@ func TestPairsOfFunctions(t *testing.T) {
 		{"a caught throw", "(block (result i32) (try_table (catch $e 0) (throw $e" + y + ")) unreachable)", y, true},
 		{"a float that is divided by zero", float("(f32.div", "0"), float("(f32.mul", "inf"), true},
 		{"a reciprocal that is rounded", float("(f32.div", "3"), float("(f32.mul", "0.33333334"), false},
+		{"a pseudo-minimum", lanes("(f32x4.pmin" + u + v + ")"), lanes("(v128.bitselect" + v + u + "(f32x4.lt" + v + u + "))"), true},
+		{"a pseudo-maximum", lanes("(f32x4.pmax" + u + v + ")"), lanes("(v128.bitselect" + v + u + "(f32x4.gt" + v + u + "))"), true},
+		{"a pseudo-minimum of NaNs", lanes("(f32x4.pmin" + u + v + ")"), lanes("(v128.bitselect" + u + v + "(f32x4.lt" + u + v + "))"), false},
 		{"a loop that only one side leaves", "(loop (br_if 0 (i32.eqz" + x + ")))" + y, "(loop (br 0))" + y, false},
 		{"two loops for none", "(loop (loop (br_if 0" + x + ")) (br_if 0" + y + "))" + y, y, false},
 		{"a fill as stores", "(memory.fill" + x + "(i32.const 0) (i32.const 8))" + y, "(i64.store" + x + "(i64.const 0))" + y, true},

@@ -47,6 +47,8 @@ var (
 	calls    = flag.Int("calls", fuzz.DefaultCalls, "calls that the check makes into each output")
 	limit    = flag.Int("failures", 5, "stop after this many unlike failures")
 	folder   = flag.String("o", "fuzz-failures", "the `folder` for failures")
+	proved   = flag.Bool("proved", false, "give every trial --require-proof, so that a miscompile is a fault in the prover too")
+	proofs   = flag.Int("proofs", 0, "go on until this many miscompiles, and count those that --require-proof does not undo")
 	counts   = flag.Bool("counts", false, "print how often each rule and rewrite fired")
 	engine   check.Engine
 )
@@ -83,13 +85,21 @@ func run() error {
 			fmt.Fprintf(os.Stderr, "%d modules, %d failed\n", t.Modules, t.Failed)
 		}
 	}()
-	seen := map[string]int{}
+	seen, wrong, kept := map[string]int{}, 0, 0
 	config.Run(ctx, &stats, func(f *fuzz.Failure) bool {
+		if *proofs > 0 && f.Kind == fuzz.Miscompile {
+			if wrong++; config.SurvivesProof(interruptible, f) {
+				kept++
+			}
+		}
+		if len(seen) >= *limit {
+			return wrong < *proofs
+		}
 		f = config.Narrow(interruptible, f)
 		if seen[f.Signature()]++; seen[f.Signature()] == 1 {
 			err = save(config.Shrink(interruptible, f))
 		}
-		return err == nil && len(seen) < *limit
+		return err == nil && (len(seen) < *limit || wrong < *proofs)
 	})
 
 	totals := stats.Totals()
@@ -98,6 +108,9 @@ func run() error {
 	}
 	printCounts(seen)
 	fmt.Println(totals)
+	if *proofs > 0 {
+		fmt.Printf("%d miscompiles, of which %d were proved\n", wrong, kept)
+	}
 	if err == nil && len(seen) > 0 {
 		err = fmt.Errorf("the failures are in %s", *folder)
 	}
@@ -110,7 +123,7 @@ func configure() (*fuzz.Config, error) {
 	}
 	config := &fuzz.Config{
 		FirstSeed: *seed, Modules: *modules, Workers: *workers,
-		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel, Asyncify: *asyncify, Nodes: new(check.NodePool),
+		Features: gen.Runnable, Engine: engine, Calls: *calls, OneLevel: *oneLevel, Proved: *proved, Asyncify: *asyncify, Nodes: new(check.NodePool),
 	}
 	if *duration > 0 {
 		config.Modules = math.MaxUint64

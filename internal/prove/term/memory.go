@@ -1,6 +1,9 @@
 package term
 
-import "wopt/wasm"
+import (
+	"iter"
+	"wopt/wasm"
+)
 
 // One state term stands for all memories, since two may be the same import. Each is a
 // total array whose addresses wrap; whether an access traps is a condition of its own.
@@ -153,28 +156,33 @@ func (t *Table) Covers(fact, goal ID) bool {
 	return ok && base == factBase && into <= has && t.terms[g.args[1]].most <= has-into
 }
 
-// Differences returns conditions that together make the memory states x and y equal, if
-// both are a few writes away from one state. It compares all that either writes, byte by byte if asked.
-func (t *Table) Differences(x, y ID, bytewise bool) (conditions []ID, ok bool) {
-	for a, b := x, y; a != b; {
-		if a < b {
-			a, b = b, a
+// Differences yields conditions that together make the memory states x and y equal. It compares all
+// that either writes, byte by byte if asked. Unless both are a few writes away from one state, it yields False.
+func (t *Table) Differences(x, y ID, bytewise bool) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		var writes []ID
+		bytes := uint64(0)
+		for a, b := x, y; a != b; a = t.terms[a].args[0] {
+			a, b = max(a, b), min(a, b)
+			_, write, ok := t.written(a)
+			if writes, bytes = append(writes, a), bytes+write.bytes(); !ok || bytes > 4*longestRange {
+				yield(False)
+				return
+			}
 		}
-		place, write, ok := t.written(a)
-		if !ok || len(conditions) > 2*longestRange {
-			return nil, false
+		for _, a := range writes {
+			place, write, _ := t.written(a)
+			step := write.bytes()
+			if bytewise || t.terms[a].op != store {
+				step = 1
+			}
+			for i := uint64(0); i < write.bytes(); i += step {
+				if at := t.Plus(place, i); !yield(t.Eq(t.load(x, at, write.sized(step)), t.load(y, at, write.sized(step)))) {
+					return
+				}
+			}
 		}
-		step := write.bytes()
-		if bytewise || t.terms[a].op != store {
-			step = 1
-		}
-		for i := uint64(0); i < write.bytes(); i += step {
-			at := t.Plus(place, i)
-			conditions = append(conditions, t.Eq(t.load(x, at, write.sized(step)), t.load(y, at, write.sized(step))))
-		}
-		a = t.terms[a].args[0]
 	}
-	return conditions, true
 }
 
 // Memories returns the operands of goal, if it equates two states of memory of which one ends in a write.

@@ -115,6 +115,8 @@ func (t *Table) onConstant(o op, x ID, c uint64) ID {
 		return t.withBits(and, x, c&e.maybe)
 	case o == and && (kept == 8 || kept == 16 || kept == 32) && c == e.maybe&kept.mask():
 		return t.Zext(t.Trunc(x, kept), e.width)
+	case o == and && e.op == zext:
+		return t.Zext(t.withBits(and, e.args[0], c), e.width)
 	case o == xor && c == 1 && e.op == zext && t.Width(e.args[0]) == 1:
 		return t.Zext(t.Not(e.args[0]), e.width)
 	case o == shrU && c == 32 && e.op == concat:

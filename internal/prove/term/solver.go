@@ -18,7 +18,7 @@ const (
 	maxFacts    = 10
 	maxLemmas   = 8
 	maxRows     = 12 // of a multiplier
-	satSteps    = 200_000
+	satSteps    = 50_000
 	maxAnswers  = 1 << 16
 )
 
@@ -129,7 +129,9 @@ func (s *Solver) expand(root ID, n int, stopAtShared bool) {
 		x := dense.Pop(&s.frontier)
 		e := &s.terms[x]
 		wiring := e.op == zext || e.op == sext || e.op == trunc || e.op == concat || e.op == xor && e.width == 1
-		if !s.hasCircuit(x) || !wiring && (n <= 0 || stopAtShared && s.sides[x] == 3) {
+		_, factor, _ := s.withConstant(x, mul)
+		negates := factor == e.width.mask() // as half of a subtraction
+		if !s.hasCircuit(x) || !wiring && (n <= 0 || stopAtShared && s.sides[x] == 3 && !negates) {
 			continue
 		}
 		if s.opened.Add(x); !wiring {

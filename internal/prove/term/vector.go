@@ -83,6 +83,15 @@ func (t *Table) bitwise(f uint8, args []ID) ID {
 	return t.Apply(wasm.Instr{Op: opTable, Small: f}, Opaque, used...)
 }
 
+// pseudoExtreme spells out pmin or pmax, which takes its second operand in the lanes where x is less than y.
+func (t *Table) pseudoExtreme(o wasm.Op, args []ID, x, y ID) ID {
+	less := wasm.F32x4Lt
+	if o == wasm.F64x2Pmin || o == wasm.F64x2Pmax {
+		less = wasm.F64x2Lt
+	}
+	return t.Compute(wasm.Instr{Op: wasm.V128Bitselect}, Opaque, []ID{args[1], args[0], t.Compute(wasm.Instr{Op: less}, Opaque, []ID{x, y})})
+}
+
 func (t *Table) isVectorConstant(x ID) bool {
 	made, _ := t.Applies(x)
 	return made.Op == wasm.V128Const

@@ -113,6 +113,10 @@ func (t *Table) Compute(in wasm.Instr, w Width, args []ID) ID {
 	switch in.Op {
 	case wasm.Select, wasm.SelectT:
 		return t.Select(t.NonZero(args[2]), args[0], args[1])
+	case wasm.F32x4Pmin, wasm.F64x2Pmin:
+		return t.pseudoExtreme(in.Op, args, args[1], args[0])
+	case wasm.F32x4Pmax, wasm.F64x2Pmax:
+		return t.pseudoExtreme(in.Op, args, args[0], args[1])
 	case wasm.RefIsNull:
 		return t.Zext(t.IsNull(args[0]), w)
 	case wasm.RefTest:

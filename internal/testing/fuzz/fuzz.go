@@ -36,6 +36,8 @@ type Config struct {
 	OneLevel bool
 	// Asyncify sets that in every trial, and not just in some.
 	Asyncify bool
+	// Proved does the same, where Asyncify is not set.
+	Proved bool
 	// Only, if not nil, is the one trial for every module.
 	Only    *Trial
 	Plugins []wopt.Plugin
@@ -84,6 +86,14 @@ func (c *Config) Test(t *testing.T) Totals {
 	return totals
 }
 
+// SurvivesProof reports whether a miscompile is still there once the steps that are not proved are undone.
+func (c *Config) SurvivesProof(ctx context.Context, f *Failure) bool {
+	t, j := f.Trial, &judge{Config: c, seed: f.Seed, input: f.Input, calls: cmp.Or(c.Calls, DefaultCalls), scenario: f.repeat, stats: &Stats{}}
+	t.Proved = true
+	again := j.run(ctx, t)
+	return again != nil && again.Kind == Miscompile
+}
+
 func (c *Config) module(seed uint64) *wasm.Module {
 	if c.Objects {
 		return gen.Objects(seed)
@@ -97,6 +107,8 @@ func (c *Config) try(ctx context.Context, seed uint64, stats *Stats) (f *Failure
 	for _, t := range c.trialsFor(seed) {
 		if c.Asyncify {
 			t.Asyncify, t.Proved = true, false
+		} else if c.Proved {
+			t.Asyncify, t.Proved = false, true
 		}
 		if f = j.run(ctx, t); f != nil {
 			break
