@@ -130,7 +130,20 @@ func (s *simulation) sameRange() bool {
 	}
 	more := far.op.Offset() - near.op.Offset()
 	return near.op.A == far.op.A && near.op.Op.Info().Width == far.op.Op.Info().Width && more <= math.MaxUint32 &&
-		(more == 0 || s.show(s.Between(far.args[0], 0, ^more), forChecks, true))
+		(more == 0 || s.cannotWrap(far.args[0], more))
+}
+
+// cannotWrap tries to show that an address has room for more. What shows it may be one access among thousands to the same frame.
+func (s *simulation) cannotWrap(address term.ID, more uint64) bool {
+	goal := s.Between(address, 0, ^more)
+	if s.show(goal, forChecks, true) {
+		return true
+	}
+	s.focus(s.facts)
+	s.Thorough = true
+	holds, _ := s.Evident(goal)
+	s.Thorough = false
+	return holds
 }
 
 // unpairedCheck moves on where a side waits at a check that the other does not seem to have.

@@ -170,7 +170,8 @@ func (s *simulation) derive(q question) bool {
 
 func (s *simulation) isImplied(q question) bool {
 	s.focus(q.facts)
-	return s.Implies(conditions(q.facts), q.goal)
+	about, _ := s.Newest(q.goal)
+	return s.Implies(conditions(q.facts, about), q.goal)
 }
 
 // isEvident decides a question by intervals, if need be with those that the hints give for its phis.
@@ -245,6 +246,23 @@ func (s *simulation) seed(phis []term.ID) (added bool) {
 	}
 	s.site = asker
 	return added
+}
+
+// claimDemands claims that each parameter at m agrees with its twin, where they have not got one phi, in the bits that are said to matter.
+func (s *simulation) claimDemands(m *merge) {
+	for _, x := range s.b.paramsAt(m.before) {
+		if int(x) >= len(s.demands) {
+			continue
+		}
+		old, now, mask := s.b.env[x], s.a.env[s.becomes(x)], s.demands[x]
+		if old == term.None || now == term.None || s.Width(now) > s.Width(old) {
+			continue
+		}
+		if all := ^uint64(0) >> (64 - s.Width(now)); mask&all != all {
+			s.site, s.deadline = site{m.place, forPhis + forCases + purpose(x)}, s.Steps+questionSteps
+			s.claim(m, s.Eq(s.Bits(s.Trunc(old, s.Width(now)), mask), s.Bits(now, mask)), true)
+		}
+	}
 }
 
 // claim tries to show that goal holds on every way into m. It may be assumed wherever m has been passed, even while it is being shown.

@@ -96,19 +96,23 @@ func (s *simulation) isStated(goal term.ID, facts *fact) bool {
 	return s.Stated(goal)
 }
 
-// conditions yields the nearest facts, and the claims on the merges among them.
-func conditions(facts *fact) iter.Seq[term.ID] {
+// conditions yields the claims on the merge that a goal is about, which are the likeliest to matter, and then the nearest facts and claims.
+func conditions(facts *fact, about term.Merge) iter.Seq[term.ID] {
 	return func(yield func(term.ID) bool) {
-		for f := facts; f != nil && facts.depth-f.depth < maxFactsRead; f = f.up {
-			if f.merge == nil {
-				if !yield(f.cond) {
+		for _, first := range [...]bool{true, false} {
+			for f := facts; f != nil && facts.depth-f.depth < maxFactsRead && (about != 0 || !first); f = f.up {
+				if f.merge == nil && !first && !yield(f.cond) {
 					return
+				} else if f.merge == nil || f.merge.id == about != first {
+					continue
 				}
-				continue
-			}
-			for _, c := range slices.Backward(f.merge.claims) {
-				if !yield(c.goal) {
-					return
+				for _, c := range slices.Backward(f.merge.claims) {
+					if !yield(c.goal) {
+						return
+					}
+				}
+				if first {
+					break
 				}
 			}
 		}

@@ -51,11 +51,12 @@ type guide struct {
 	becomes                                      func(slot) slot
 	halves, converts, inPlace, unfolded, threads bool
 	// hasty says that there is an easier way to go on if this proof fails.
-	hasty  bool
-	ranges []hint.Range
-	copies map[ir.Block]ir.Block
-	states []ir.Value
-	locals []ir.Local
+	hasty   bool
+	ranges  []hint.Range
+	demands []uint64
+	copies  map[ir.Block]ir.Block
+	states  []ir.Value
+	locals  []ir.Local
 }
 
 // guideFor joins the hints of some steps.
@@ -67,6 +68,9 @@ func guideFor(steps []*step) guide {
 		h := &s.hints
 		if len(h.Narrowed) > 0 {
 			narrowed, g.halves = h.Narrowed, true
+		}
+		if len(h.Demands) > 0 {
+			g.demands = h.Demands
 		}
 		if g.copies == nil {
 			g.copies = h.Copies

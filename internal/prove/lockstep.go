@@ -22,6 +22,8 @@ func (s *simulation) step() (ended bool) {
 	if s.doubt = term.False; s.isDoomed() {
 		b.owed, a.owed, s.window.open, s.relied = b.owed[:0], a.owed[:0], false, true
 		return true
+	} else if s.failure != "" && s.Steps > s.patience {
+		return s.fail(s.failure)
 	} else if a.stop == atMeeting {
 		return s.meet()
 	}
@@ -33,6 +35,9 @@ func (s *simulation) step() (ended bool) {
 	}
 	if b.joined && a.joined && s.becomes != nil && b.joinName() == a.joinName() && b.joinName() != 0 {
 		return s.merge()
+	}
+	if s.guided && a.branches() && s.isAhead() && s.afterLags() {
+		return s.advance(a)
 	}
 	if s.paired() {
 		if b.mustMerge() || a.mustMerge() {

@@ -171,7 +171,7 @@ func (s *simulation) advance(x *side) (ended bool) {
 		return false
 	case x.stop == atCheck:
 		return s.checkAlone(x)
-	case x.branches() && (s.decide(x, false) || !s.converts && s.decide(x, true)):
+	case x.branches() && (s.decide(x, false) || !s.converts && !(x == &s.a && s.afterLags()) && s.decide(x, true)):
 		return false
 	case x.branches():
 		return s.forkAlone(x)

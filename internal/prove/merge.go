@@ -274,7 +274,7 @@ func (m *merge) whole(t *term.Table, i int) term.ID {
 }
 
 func (s *simulation) exploreMerges() {
-	for len(s.waiting) > 0 && (s.failure == "" || s.isInLoop(*dense.Last(s.waiting))) {
+	for len(s.waiting) > 0 && (s.failure == "" || s.isInLoop(*dense.Last(s.waiting)) && s.Steps <= s.patience) {
 		m := dense.Pop(&s.waiting)
 		if s.generalize(m); s.failure == "" {
 			s.loopsEnd = max(s.loopsEnd, s.after.blocks[s.after.insts[m.after].block].loopEnd)
@@ -291,7 +291,9 @@ func (s *simulation) exploreMerges() {
 			s.b.left, s.a.left = m.before+1, m.after+1
 		}
 		m.passed = s.push(m.facts, term.None, m)
-		s.facts = m.passed
+		if s.facts = m.passed; s.failure == "" {
+			s.claimDemands(m)
+		}
 		s.explore()
 	}
 }

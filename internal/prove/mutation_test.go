@@ -17,7 +17,10 @@ import (
 	"wopt/wasm"
 )
 
-var mutants = flag.Int("mutants", 150, "how many changes to make to the results of passes")
+var (
+	mutants   = flag.Int("mutants", 150, "how many changes to make to the results of passes")
+	firstSeed = flag.Uint64("seed", 0, "the first change's seed")
+)
 
 // features leaves out what wazero cannot run.
 const features = wasm.AllFeatures &^ (wasm.FeatureGC | wasm.FeatureFunctionReferences | wasm.FeatureMemory64 | wasm.FeatureMultiMemory |
@@ -104,6 +107,17 @@ func lie(h *hint.Func, f *ir.Func, random *rand.Rand) {
 	if blocks := f.Blocks(); random.IntN(2) == 0 {
 		h.Copied(blocks[random.IntN(len(blocks))], blocks[random.IntN(len(blocks))])
 	}
+	for i := range h.Inlined {
+		h.Inlined[i].Partial = random.IntN(2) == 0
+	}
+	for i := range h.Blocks {
+		if random.IntN(4) == 0 {
+			h.Blocks[i] = ir.NoBlock
+		}
+	}
+	if random.IntN(4) == 0 {
+		h.Demands = slices.Repeat([]uint64{random.Uint64N(256)}, f.NumValues())
+	}
 	h.Assume(f, func(p ir.Value) (hint.Range, bool) { return hint.Range{Value: p, High: random.Uint64N(3)}, true })
 }
 
@@ -115,7 +129,7 @@ func TestWrongStepsAreNeverProved(t *testing.T) {
 		real = append(real, p)
 	}
 	made, proved := 0, 0
-	for seed := uint64(0); made < *mutants; seed++ {
+	for seed := *firstSeed; made < *mutants; seed++ {
 		module, random := gen.Module(seed/4, features), rand.New(rand.NewPCG(seed, 0))
 		p, victim, changed := real[random.IntN(len(real))], wasm.FuncIdx(random.IntN(len(module.Funcs))), false
 		mutant := passes.Pass{Name: "mutant", BottomUp: p.BottomUp, Func: func(w *pass.Worker, f *ir.Func) {
@@ -132,6 +146,12 @@ func TestWrongStepsAreNeverProved(t *testing.T) {
 			}
 		}}
 		o := wopt.Options{Passes: []string{"mutant"}, Plugins: []wopt.Plugin{{Pass: mutant}}, Prove: true, Workers: 1}
+		if random.IntN(2) == 0 { // these are proved together with the change
+			o.Passes = []string{"cleanup", "mutant", "cleanup"}
+		}
+		if random.IntN(8) == 0 {
+			o.Assume = [...]pass.Assumptions{pass.TrapsNeverHappen, pass.IgnoreImplicitTraps}[random.IntN(2)]
+		}
 		result, err := wopt.Optimize(t.Context(), module.Encode(wasm.EncodeOptions{}), o)
 		if _, broken := errors.AsType[*wopt.Fault](err); broken || err == nil && !changed { // a change may break a rule of the IR
 			continue
@@ -140,7 +160,7 @@ func TestWrongStepsAreNeverProved(t *testing.T) {
 		}
 		if m := result.Modules[0]; len(m.Proof.Unproved) == 0 {
 			proved++
-			report, err := check.Compare(t.Context(), m.Input, m.Output, check.Options{Effort: check.Quick, Calls: 60, Fuel: 100_000})
+			report, err := check.Compare(t.Context(), m.Input, m.Output, check.Options{Effort: check.Quick, Engine: check.Interpreter, Assume: o.Assume, Calls: 60, Fuel: 100_000})
 			if err != nil || report.Verdict == check.Different {
 				t.Errorf("seed %d: a change after %s to function %d was proved: %v, %v", seed, p.Name, victim, report, err)
 			}

@@ -68,10 +68,11 @@ type simulation struct {
 	merges
 	claims
 	suspicion
-	relied  bool   // on a promise
-	doomed  []bool // by block before; empty unless traps never happen
-	budget  int
-	failure string // the first of this pass
+	relied   bool   // on a promise
+	doomed   []bool // by block before; empty unless traps never happen
+	budget   int
+	patience int    // the steps at which a pass that has failed stops gathering lessons
+	failure  string // the first of this pass
 }
 
 // abandoned is what giveUp panics with.
@@ -194,6 +195,7 @@ func (s *simulation) start() {
 	for i, p := range [...]*program{s.before, s.after} {
 		x := s.sides()[i]
 		x.simulation, x.program, x.cursor, x.state = s, p, cursor{}, slot(len(p.widths))
+		x.cond, x.trap = term.False, term.False // a stop need not set them
 		x.env, x.trail, x.owed = dense.Cleared(x.env, int(x.state+firstGlobal)+len(s.globals)), x.trail[:0], x.owed[:0]
 	}
 	for _, x := range s.sides() {
@@ -315,7 +317,7 @@ func (s *simulation) hasTag(exception term.ID, tag wasm.TagIdx) term.ID {
 func (s *simulation) fail(reason string) (ended bool) {
 	s.b.owed, s.a.owed, s.window.open = s.b.owed[:0], s.a.owed[:0], false
 	if doubt := s.doubt; s.failure == "" && !s.isImpossible() {
-		s.failure = reason
+		s.failure, s.patience = reason, s.Steps+s.budget/32
 		s.suspect(doubt)
 	}
 	return true

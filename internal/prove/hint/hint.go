@@ -27,6 +27,8 @@ type Func struct {
 	States []ir.Value
 	// Narrowed gives, by value, the one of 32 bits that holds its low half. It is empty if none was narrowed.
 	Narrowed []ir.Value
+	// Demands gives, by value, the bits that matter. The others may have changed.
+	Demands []uint64
 	// Ranges lists what was assumed of the parameters of blocks.
 	Ranges []Range
 }
@@ -44,7 +46,7 @@ type Inlining struct {
 
 // Clear removes every hint.
 func (h *Func) Clear() {
-	*h = Func{Inlined: h.Inlined[:0], Values: h.Values[:0], Blocks: h.Blocks[:0], Narrowed: h.Narrowed[:0], Ranges: h.Ranges[:0]}
+	*h = Func{Inlined: h.Inlined[:0], Values: h.Values[:0], Blocks: h.Blocks[:0], Narrowed: h.Narrowed[:0], Demands: h.Demands[:0], Ranges: h.Ranges[:0]}
 }
 
 // Inline records an inlining, with the copy of each of the callee's values and blocks that has one.

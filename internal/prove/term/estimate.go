@@ -11,7 +11,7 @@ const (
 	// estimateSteps bounds the terms that one estimate looks into.
 	estimateSteps = 400
 	// maxNotes bounds the notes that are read of one term.
-	maxNotes = 200
+	maxNotes = 250
 )
 
 // note is what one fact says of a term.
@@ -19,7 +19,7 @@ type note struct {
 	label Label
 	next  uint32
 	value interval
-	// source, if not None, is a comparison of the term, whose outcome is the value; or an access that is in bounds, with the term as its base.
+	// source, if not None, is a comparison of the term, whose outcome is the value; or an access that is in bounds, with the term as its base or its address.
 	source ID
 }
 
@@ -27,6 +27,8 @@ type note struct {
 type estimator struct {
 	// Holds reports whether a fact may be used now.
 	Holds func(Label) bool
+	// Thorough makes it read more of the facts on each term.
+	Thorough bool
 	// Phis lists those that the last call of Evident looked at.
 	Phis []ID
 
@@ -77,7 +79,9 @@ func (s *Solver) learn(x ID, value interval, label Label, depth int) {
 	switch w := s.Width(p); {
 	case e.op == inBounds && value.ones == 1:
 		base, _ := s.Offset(p)
-		s.addNote(base, note{label: label, source: x})
+		if s.addNote(base, note{label: label, source: x}); base != p { // a frame's base can have too many notes to read
+			s.addNote(p, note{label: label, source: x})
+		}
 	case e.op >= eq && e.op <= ltS && value.extent == 0:
 		if pass(p, standing(e.op, true, value.ones == 1, s.byForm(q))); !fixed {
 			pass(q, standing(e.op, false, value.ones == 1, s.byForm(p)))
@@ -98,6 +102,17 @@ func (s *Solver) learn(x ID, value interval, label Label, depth int) {
 		pass(q, value)
 	case e.op == zext || e.op == sext:
 		pass(p, value.and(anyOf(w).extended(e.op, e.width)).truncated(w))
+	case e.op == load && access(e.imm).bytes() < vectorBytes: // a part of it is a load of its own
+		for part := Width(8); part < e.width; part *= 4 {
+			pass(s.Trunc(x, part), value.truncated(part))
+		}
+	case e.op == choose:
+		for arm, outcome := range [...]uint64{0, 1} {
+			if _, can := value.meet(s.byForm(e.args[1+arm])); !can {
+				pass(p, exactly(1, outcome))
+				pass(e.args[2-arm], value)
+			}
+		}
 	case e.op == trunc:
 		pass(p, withBits(w, value.ones, value.maybe|^e.width.mask()))
 	}
@@ -108,7 +123,11 @@ func (s *Solver) eachNote(x ID, visit func(n *note) (stop bool)) (stopped bool) 
 	if int(x) >= len(s.latest) {
 		return false
 	}
-	for at, left := s.latest[x], maxNotes; at != 0 && left > 0; at, left = s.notes[at].next, left-1 {
+	most := maxNotes
+	if base, _ := s.Offset(x); base != x || s.Thorough { // few terms ask for these
+		most *= 20
+	}
+	for at, left := s.latest[x], most; at != 0 && left > 0; at, left = s.notes[at].next, left-1 {
 		if s.Steps++; s.Holds(s.notes[at].label) && visit(&s.notes[at]) {
 			return true
 		}
@@ -168,19 +187,29 @@ func (s *Solver) estimate(x ID) interval {
 		s.Phis = append(s.Phis, x)
 	} else if e.op >= divU {
 		narrow(s.byOperands(e))
+	} else if e.op == load && access(e.imm).bytes() < vectorBytes {
+		for part := Width(8); part < e.width; part *= 2 {
+			if low := *s.slot(&node{op: load, width: part, args: e.args, imm: uint64(access(e.imm).sized(uint64(part / 8)))}); low != None {
+				known := s.estimate(low)
+				narrow(withBits(e.width, known.ones, known.maybe|^part.mask()))
+			}
+		}
 	}
 	base, offset := s.Offset(x)
-	s.eachNote(base, func(n *note) bool {
+	accessed := func(n *note) bool {
 		if s.IsInBounds(n.source) && s.Width(s.terms[n.source].args[0]) == e.width {
 			narrow(s.addresses(n.source, offset))
 		}
 		return false
-	})
+	}
+	if base != x {
+		s.eachNote(base, accessed)
+	}
 	s.eachNote(x, func(n *note) bool {
 		if n.source != None && !s.IsInBounds(n.source) {
 			narrow(s.compared(x, n.source, n.value.ones == 1))
 		}
-		return false
+		return accessed(n)
 	})
 	return value
 }

@@ -85,6 +85,10 @@ func (t *Table) Congruence(goal ID) (equations []ID, exact bool) {
 		return nil, false
 	}
 	x, y := t.terms[t.terms[goal].args[0]], t.terms[t.terms[goal].args[1]]
+	kept := Width(64)
+	if p, q := t.terms[x.args[0]], t.terms[y.args[0]]; x.op == trunc && y.op == trunc && p.op == q.op && p.op >= add && p.op <= xor {
+		x, y, kept = p, q, x.width // the low bits of these depend on low bits alone
+	}
 	if x.op != y.op || x.imm != y.imm || x.op < apply {
 		return nil, false
 	}
@@ -95,7 +99,7 @@ func (t *Table) Congruence(goal ID) (equations []ID, exact bool) {
 		if b := y.args[i]; t.Width(a) != t.Width(b) {
 			return nil, false
 		} else if a != b && (i == 0 || a != x.args[0] || b != y.args[0]) {
-			equations = append(equations, t.Eq(a, b))
+			equations = append(equations, t.Eq(t.Trunc(a, min(kept, t.Width(a))), t.Trunc(b, min(kept, t.Width(a)))))
 		}
 	}
 	return equations, x.op < add || len(equations) == 1 && (x.op == add || x.op == mul || x.op >= xor && x.op <= rotl)

@@ -303,5 +303,8 @@ func (t *Table) Masked(x ID, mask, want uint64) ID {
 
 func (t *Table) minus(x, y ID) ID { return t.binary(add, x, t.withBits(mul, y, ^uint64(0))) }
 
+// Bits returns x with all but the bits of mask cleared.
+func (t *Table) Bits(x ID, mask uint64) ID { return t.withBits(and, x, mask) }
+
 // Low returns x with all but its lowest n bits cleared.
 func (t *Table) Low(x ID, n int) ID { return t.withBits(and, x, fold.Mask(uint8(n))) }

@@ -202,6 +202,11 @@ func (s *Solver) addLemmas() {
 			s.expand(x, deepCone, false)
 		}
 	}
+	for i := 0; i < len(s.members) && len(s.assumed) < maxLemmas; i++ { // each may bring in more
+		if x := s.members[i]; s.terms[x].op == apply {
+			lemma(s.ofFloat(x))
+		}
+	}
 	var opaque []ID
 	for _, x := range s.members {
 		if e := &s.terms[x]; e.op >= apply && !s.hasCircuit(x) {

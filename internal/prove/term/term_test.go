@@ -12,7 +12,7 @@ import (
 
 var edges = []uint64{
 	0, 1, 2, 3, 5, 8, 10, 31, 32, 63, 0x7f, 0x80, 0xff, 0xffff, 1<<31 - 1, 1 << 31, 1<<32 - 1, 1 << 32, 1<<63 - 1, 1 << 63, 1<<64 - 2, 1<<64 - 1,
-	0x4000_0000, 0x3f80_0000, 0x7f80_0000, 0x7fc0_0000, 0x4000 << 48, 0x4010 << 48, 0x7ff0 << 48, 0x7ff8 << 48,
+	0x7f_ffff, 0x80_0000, 0x4000_0000, 0x3f80_0000, 0x7f80_0000, 0x7fc0_0000, 0x4000 << 48, 0x4010 << 48, 0x7ff0 << 48, 0x7ff8 << 48,
 }
 
 const samples = 24
@@ -78,6 +78,9 @@ func TestNormalFormsAndBoundsKeepValues(t *testing.T) {
 		for i, s := range all {
 			for j, want := range s.values {
 				got, fixed := valueAt(&table, s.term, all, j)
+				if holds, _ := valueAt(&table, table.ofFloat(s.term), all, j); holds != 1 {
+					t.Fatalf("seed %d, term %d: its lemma does not hold", seed, i)
+				}
 				if e := table.terms[s.term]; !fixed || got != want || want > e.most || want&^e.maybe != 0 {
 					t.Fatalf("seed %d, term %d: got %#x (%v), want %#x within %#x", seed, i, got, fixed, want, e.bounds)
 				}

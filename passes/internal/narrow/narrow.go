@@ -34,11 +34,12 @@ func Run(w *pass.Worker, f *ir.Func) {
 	n := pass.Scratch[narrower](w)
 	n.w, n.f = w, f
 	n.findDemands()
+	hints := pass.Scratch[hint.Func](w)
+	hints.Demands = append(hints.Demands, n.demand...)
 	n.dropUnusedWork()
 	n.uses = f.CountUses(n.uses)
 	if n.convertsWidths() {
 		n.facts = pass.Scratch[known.Solver](w).Solve(f)
-		hints := pass.Scratch[hint.Func](w)
 		hints.Assume(f, n.facts.Range)
 		if n.chooseWidths() {
 			n.rewrite()
