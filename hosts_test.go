@@ -70,7 +70,7 @@ func TestOutputsStayWithinTheLimits(t *testing.T) {
 		{"sparse data", wopt.Options{Level: wopt.O2}, pass.DataSegments, 1024, `(memory (export "m") 2) (data (i32.const 16) "` +
 			strings.Repeat(`\05\07`+strings.Repeat(`\00`, 30), 3000) + `")`},
 		{"like functions", wopt.Options{Level: wopt.Oz}, pass.Params, 255, likeFunctions},
-		{"shared constants", wopt.Options{Level: wopt.Oz}, pass.Locals, 100, `(import "e" "f" (func $f (param i64))) (func (export "f") (loop` +
+		{"shared constants", wopt.Options{Level: wopt.Oz, Passes: []string{"cleanup"}}, pass.Locals, 100, `(import "e" "f" (func $f (param i64))) (func (export "f") (loop` +
 			strings.Repeat(each(130, "(call $f (i64.const 1000000000000#))"), 3) + `))`},
 		{"pooled constants", wopt.Options{Level: wopt.Oz, Passes: []string{"pool"}}, pass.Globals, 256, gear + `(import "e" "f" (func $f (param v128)))` + each(250, `(global (export "g#") i32 (i32.const 0))`) +
 			`(func (export "f") ` + each(20, `(call $f (v128.const i64x2 1 #))`) + `) (func (export "g") ` +

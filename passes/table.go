@@ -63,10 +63,11 @@ var phases = []phase{
 	{"pack segments", always, []Pass{packPass, sweepPass}},
 
 	{"merge functions", func(p cost.Policy) bool { return p.Smallest && p.Outlines() }, []Pass{mergePass}},
+	{"pool constants", cost.Policy.Outlines, []Pass{sweepPass, poolPass}},
 
 	// Outlining leaves arguments and locals to clean up, and that exposes more to outline.
 	// Only the functions that changed go through SSA again.
-	{"outline", cost.Policy.Outlines, []Pass{sweepPass, outlinePass}},
+	{"outline", cost.Policy.Outlines, []Pass{outlinePass}},
 	{"clean up after outlining", cost.Policy.Outlines, []Pass{
 		signaturesPass, inlinePass.then(cleanupPass, forwardPass, simplifyPass),
 		tailsPass.then(cleanupPass, tailsPass.then(cleanupPass)),
@@ -75,7 +76,6 @@ var phases = []phase{
 	{"prepare for stack code again", cost.Policy.Outlines, []Pass{rereadPass, recomputePass, shortenPass}},
 	{"outline again", cost.Policy.Outlines, []Pass{dedupPass, sweepPass, outlinePass}},
 	{"fuse branches", objects, []Pass{fusePass}},
-	{"pool constants", cost.Policy.Outlines, []Pass{poolPass}},
 	{"renumber", notCompressed, []Pass{numberPass}},
 	{"lay out types", objects, []Pass{sweepPass, typesPass}},
 }
@@ -118,7 +118,7 @@ var constraints = []constraint{
 	{sccpPass, shortenPass, "the rules match canonical forms, not the shortest"},
 	{mergePass, outlinePass, "outlining makes like functions differ"},
 	{outlinePass, signaturesPass, "outlined functions have constant and unused arguments"},
-	{outlinePass, poolPass, "outlining changes how often each constant appears"},
+	{poolPass, outlinePass, "a run is worth less once its constants are short"},
 	{packPass, sweepPass, "packing empties segments, and only the sweep removes them"},
 	{orderPass, localsPass, "locals are matched to the function before"},
 	{splitPass, flowPass, "only an object with a global of its own can stand for a value"},

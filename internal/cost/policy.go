@@ -50,7 +50,7 @@ var policies = [...]Policy{
 	pass.O2: {Interprocedural: true, MaxSoleCallee: 300, Speculation: 4, BulkStores: 1},
 	pass.O3: {Interprocedural: true, Speed: true, bytesForTime: 8, bytesForHeat: 60, mostForHeat: 400, MaxSoleCallee: 300, Speculation: 4, BulkStores: 8},
 	pass.Os: {Interprocedural: true, Size: true, timeForBytes: 48, MaxSoleCallee: math.MaxInt, Speculation: 4, BulkStores: 1},
-	pass.Oz: {Interprocedural: true, Size: true, Smallest: true, timeForBytes: 16, MaxSoleCallee: math.MaxInt, Speculation: 12, BulkStores: 1},
+	pass.Oz: {Interprocedural: true, Size: true, Smallest: true, timeForBytes: 4, MaxSoleCallee: math.MaxInt, Speculation: 12, BulkStores: 1},
 }
 
 // For returns the policy of the settings. Under a profile, a worker's are those of its current function.

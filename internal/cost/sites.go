@@ -12,6 +12,9 @@ import (
 // tightLoop is the most instructions of an innermost loop that a call would slow markedly.
 const tightLoop = 64
 
+// loopCall is how many times more a call costs in a loop, whose values it drives out of their registers.
+const loopCall = 3
+
 // Site is how often an instruction of stack code runs, judged by its function alone.
 type Site struct {
 	// Frequency is per call of the function.
@@ -28,6 +31,9 @@ type Site struct {
 func (s Site) Price(p Policy, w Weight) float32 {
 	if s.measured > 0 {
 		return policies[pass.Os].Price(s.measured)
+	}
+	if s.InLoop {
+		return p.Price(loopCall * w.Heat(s))
 	}
 	return p.Price(w.Heat(s))
 }

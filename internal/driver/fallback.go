@@ -22,7 +22,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 		fewLocals = min(fewLocals, cost.RecursiveLocals(len(p.m.FuncType(index).Params), limit.Locals(input)))
 	}
 	err := v.lowerer.Lower(&v.f, &output, lower.Options{
-		ShareConstants: policy.Outlines(),
+		ShareConstants: policy.Outlines() && p.last,
 		ShortConstants: policy.Size,
 		Profile:        v.worker.Profile,
 		ForSpeed:       policy.Speed,

@@ -1,6 +1,8 @@
 package loadelim
 
 import (
+	"slices"
+	"wopt/internal/cost"
 	"wopt/internal/dense"
 	"wopt/ir"
 	"wopt/passes/pass"
@@ -9,6 +11,7 @@ import (
 
 type rereader struct {
 	tracker
+	mirrors mirrors
 	uses    []uint32
 	rereads []reread
 	insts   []ir.Value
@@ -22,11 +25,15 @@ type reread struct {
 }
 
 // Reread undoes forwarding where it gained nothing. If a global holds a value
-// at each of its uses, they read the global, and the value needs no local.
+// at each of its uses, they read the global, and the value needs no local. At a size level that
+// goes for block parameters too, and outlined code then needs no argument for them.
 func Reread(w *pass.Worker, f *ir.Func) {
 	r := pass.Scratch[rereader](w)
 	if len(f.Module().Globals) == 0 {
 		return
+	}
+	if cost.For(w.Settings).Size {
+		r.mirrors.replace(w, f)
 	}
 	r.reset(f, false)
 	r.uses, r.rereads = f.CountUses(r.uses), r.rereads[:0]
@@ -53,8 +60,7 @@ func Reread(w *pass.Worker, f *ir.Func) {
 func (r *rereader) operands(user ir.Value) {
 	for _, x := range r.facts {
 		for i, arg := range r.f.Args(user) {
-			last := len(r.rereads) - 1
-			if arg == x.value && !r.f.Type(arg).IsRef() && (last < 0 || r.rereads[last].user != user) {
+			if arg == x.value && !r.f.Type(arg).IsRef() && !r.rereading(user, i) {
 				r.rereads = append(r.rereads, reread{user, i, wasm.GlobalIdx(x.at)})
 				r.uses[arg]--
 			}
@@ -62,22 +68,30 @@ func (r *rereader) operands(user ir.Value) {
 	}
 }
 
+// rereading reports whether another global already stands for an operand.
+func (r *rereader) rereading(user ir.Value, arg int) bool {
+	for _, x := range slices.Backward(r.rereads) {
+		if x.user != user || x.arg == arg {
+			return x.user == user
+		}
+	}
+	return false
+}
+
 // rewrite makes the rereads in b, which are at the front of list, and returns the others.
 func (r *rereader) rewrite(w *pass.Worker, b ir.Block, list []reread) []reread {
 	f := r.f
 	r.insts = r.insts[:0]
 	visit := func(v ir.Value) {
-		if len(list) == 0 || list[0].user != v {
-			return
-		}
-		x, value := list[0], f.Arg(v, list[0].arg)
-		list = list[1:]
-		// What is left is the set that put the value there.
-		if left := r.uses[value]; left == 0 || left == 1 && f.Op(value) != wasm.GlobalGet {
-			get := f.Make(wasm.Instr{Op: wasm.GlobalGet, A: uint32(x.global)}, f.Type(value))
-			f.SetArg(v, x.arg, get)
-			r.insts = append(r.insts, get)
-			w.Count("reread/global")
+		for ; len(list) > 0 && list[0].user == v; list = list[1:] {
+			x, value := list[0], f.Arg(v, list[0].arg)
+			// What is left is the set that put the value there.
+			if left := r.uses[value]; left == 0 || left == 1 && f.Op(value) != wasm.GlobalGet {
+				get := f.Make(wasm.Instr{Op: wasm.GlobalGet, A: uint32(x.global)}, f.Type(value))
+				f.SetArg(v, x.arg, get)
+				r.insts = append(r.insts, get)
+				w.Count("reread/global")
+			}
 		}
 	}
 	for _, v := range f.Insts(b) {

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"slices"
 	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
@@ -34,7 +35,7 @@ func (l *layout) describe(s *stream, p place, length int) {
 		case closes:
 			depth--
 		case getsLocal, setsLocal:
-			if back := t.within(i).back(); back != 0 {
+			if back := t.within(i, depth).back(); back != 0 {
 				l.slotAt[i] = l.slotAt[i-back]
 			} else {
 				l.slotAt[i] = uint8(len(l.locals))
@@ -48,13 +49,17 @@ func (l *layout) describe(s *stream, p place, length int) {
 	}
 }
 
-// flow tells, at one place, whether a local's value enters the run and whether a new one leaves it.
-func (slot localSlot) flow(s *stream, p place, length int) (enters, leaves bool) {
+// flow tells, at one place, whether the nth local's value enters the run and whether a new one leaves it.
+func (l *layout) flow(n int, s *stream, p place, length int) (enters, leaves bool) {
+	slot := l.locals[n]
 	if !slot.written {
 		return true, false
 	}
-	local := stackcode.Only(wasm.LocalIdx(s.operand[p+place(slot.first)]))
-	return slot.readFirst || !slot.defined && s.live[p]&local != 0, s.live[p+place(length)]&local != 0
+	index := s.operand[p+place(slot.first)]
+	local := stackcode.Only(wasm.LocalIdx(index))
+	replaces := func(later localSlot) bool { return s.operand[p+place(later.first)] == index }
+	return slot.readFirst || !slot.defined && s.live[p]&local != 0,
+		s.live[p+place(length)]&local != 0 && !slices.ContainsFunc(l.locals[n+1:], replaces)
 }
 
 // varies reports whether the constant at distance i differs among the places.

@@ -42,6 +42,21 @@ func TestLocalsAndConstantsBecomeParameters(t *testing.T) {
 	}}, outline.Run)
 }
 
+// Each function keeps the two values in other locals, or both in one, and only the later write may come back.
+func TestReusedLocals(t *testing.T) {
+	source := `(module (memory (export "m") 1)`
+	for i, locals := range [][2]string{{"1", "2"}, {"1", "1"}, {"0", "0"}, {"2", "2"}} {
+		source += strings.NewReplacer("#", strconv.Itoa(i), "A", locals[0], "B", locals[1]).Replace(
+			`(func (export "f#") (param i32) (result i32) (local i32 i32)
+				local.get 0` + mix + `local.tee A local.get A i32.div_u local.tee B local.get B i32.rem_u` + mix + `drop
+				(if (i32.load (i32.const #)) (then (return (i32.const #)))) local.get B)`)
+	}
+	m := codetest.Run(t, oz, source+")", outline.Run)
+	if n := codetest.Count(t, m, wasm.I32RemU); n != 1 {
+		t.Errorf("%d copies are left:\n%s", n, codetest.Print(t, m))
+	}
+}
+
 // Each body must keep its behaviour, and keep just the given number of an op.
 func TestWhatMoves(t *testing.T) {
 	const unary = `(param $x i32) (result i32) (local $a i32) (local $b i32)`

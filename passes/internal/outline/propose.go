@@ -47,12 +47,12 @@ func (s *searcher) propose(g group) {
 	}
 	keys := s.splits.resize(len(s.sorted))
 	clear(keys)
-	for _, slot := range l.locals {
+	for n, slot := range l.locals {
 		if !slot.written {
 			continue
 		}
 		for i, p := range s.sorted {
-			enters, leaves := slot.flow(s.stream, p, g.length)
+			enters, leaves := l.flow(n, s.stream, p, g.length)
 			keys[i] = keys[i]<<1 | bit(enters) | bit(leaves)<<maxWritten
 		}
 	}

@@ -36,10 +36,10 @@ func (r *routine) plan(s *stream, l *layout) {
 	r.planOperands(s)
 	l.describe(s, p, r.length)
 	r.holder = make([]uint8, r.length)
-	for _, slot := range l.locals {
+	for n, slot := range l.locals {
 		var enters, leaves bool
 		for _, p := range r.places {
-			in, out := slot.flow(s, p, r.length)
+			in, out := l.flow(n, s, p, r.length)
 			enters, leaves = enters || in, leaves || out
 		}
 		if enters {

@@ -212,6 +212,9 @@ func (s *scanner) localToken(i int, t token) token {
 	if back := here + 1 - previous; t != barrier && previous != 0 && back < maxLength {
 		t |= token(back)
 	}
+	if t != barrier && in.Op != wasm.LocalGet {
+		t |= writeBit
+	}
 	return t
 }
 

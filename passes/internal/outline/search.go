@@ -48,7 +48,7 @@ func (r run) results() int { return r.height - r.low }
 // search records the candidates among places, which all start with one token.
 func (s *searcher) search(places []place) {
 	s.pending, s.credit = s.pending[:0], creditPerPlace*len(places)+leastCredit
-	s.queue(places, run{}, s.tokens[places[0]].within(0))
+	s.queue(places, run{}, s.tokens[places[0]].within(0, 0))
 	for len(s.pending) > 0 {
 		g := dense.Pop(&s.pending)
 		if !s.follow(&g) {
@@ -57,7 +57,7 @@ func (s *searcher) search(places []place) {
 		}
 		keys := s.branches.resize(len(g.places))
 		for i, p := range g.places {
-			keys[i] = uint32(s.tokens[p+place(g.length)].within(g.length))
+			keys[i] = uint32(s.tokens[p+place(g.length)].within(g.length, g.depth))
 		}
 		s.proposeEnds(&g, !s.barelySplits(g, s.branches.count()))
 		for _, c := range s.branches.arrange(g.places) {
@@ -98,9 +98,9 @@ func (s *searcher) follow(g *group) (splits bool) {
 		if g.length == maxLength {
 			return false
 		}
-		next := s.tokens[g.places[0]+place(g.length)].within(g.length)
+		next := s.tokens[g.places[0]+place(g.length)].within(g.length, g.depth)
 		for _, p := range g.places[1:] {
-			if s.tokens[p+place(g.length)].within(g.length) != next {
+			if s.tokens[p+place(g.length)].within(g.length, g.depth) != next {
 				return true
 			}
 		}

@@ -22,25 +22,28 @@ type stream struct {
 	constants []constant
 }
 
-// token is an index in shapes, above eight bits that say how far back the same
-// local was last accessed. Two runs do the same with their own locals if their
-// tokens agree once distances that reach outside the run are cleared.
+// token is an index in shapes, above a bit for a write of a local, and seven that say
+// how far back the same local was last accessed. Two runs do the same with their own
+// locals if their tokens agree once the distances that do not matter are cleared.
 type token uint32
 
 const (
 	barrier   token = 0 // cannot be moved to another function
+	backBits  token = maxLength - 1
+	writeBit  token = maxLength
 	maxShapes       = 1 << 24
 )
 
-// within returns t as seen in a run that has length instructions before it.
-func (t token) within(length int) token {
-	if t.back() > length {
-		return t &^ 0xff
+// within returns t as seen after length instructions of a run, inside depth of its constructs. A write
+// that is sure to run starts a new variable, whichever local the allocator happened to reuse for it.
+func (t token) within(length, depth int) token {
+	if t.back() > length || depth == 0 && t&writeBit != 0 {
+		return t &^ backBits
 	}
 	return t
 }
 
-func (t token) back() int { return int(t & 0xff) }
+func (t token) back() int { return int(t & backBits) }
 
 // shape is an instruction without the value of a constant or the index of a local.
 type shape struct {
