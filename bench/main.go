@@ -38,6 +38,7 @@ var suites = []*suite{
 	{"again", "what a second run gains", againSuite, isGrouped, isCore},
 	{"shapes", "how wopt's cost grows on awkward shapes of code", shapesSuite, nil, nil},
 	{"passes", "what is lost when each pass is turned off", passesSuite, isGrouped, isGrouped},
+	{"steps", "how many of each pass's steps are proved", stepsSuite, isGrouped, isCore},
 	{"alarms", "the check of each module against itself and against wasm-opt's output", alarmsSuite, isCore, isCore},
 	{"mutants", "how many changes of one instruction the check finds", mutantsSuite, isRun, isRun},
 	{"deep", "how much of the changed code the deep check runs", deepSuite, isShipped, isCore},

@@ -1,10 +1,16 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"wopt"
 )
 
 func proofSuite(b *bench, modules []*module) (*table, error) {
@@ -35,4 +41,34 @@ func proofSuite(b *bench, modules []*module) (*table, error) {
 		theirs, err := b.otherCost(m, level)
 		return []float64{report.Proof.ProvedBytes / report.Proof.Bytes, float64(code) / report.Code.After, required.CPU / theirs.CPU}, err
 	})
+}
+
+// stepsSuite undoes what is not proved, so that no failure hides the steps after it.
+func stepsSuite(_ *bench, modules []*module) (*table, error) {
+	counts, levels := map[string]int{}, []wopt.Level{wopt.O3, wopt.Oz}
+	for _, m := range modules {
+		data, err := os.ReadFile(m.path)
+		if err != nil {
+			return nil, err
+		}
+		for _, level := range levels {
+			result, err := wopt.Optimize(context.Background(), data, wopt.Options{Level: level, RequireProof: true})
+			if err != nil {
+				return nil, fmt.Errorf("%s at %v: %w", m.path, level, err)
+			}
+			for name, n := range result.Counts {
+				counts[name] += n
+			}
+		}
+	}
+	t := &table{title: "Steps at `-O3` and `-Oz`", header: []string{"Pass", "Steps", "Not proved", "Share proved"}}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		pass, isProved := strings.CutPrefix(name, "proved/")
+		pass, isUnproved := strings.CutPrefix(pass, "unproved/")
+		if proved, unproved := counts["proved/"+pass], counts["unproved/"+pass]; isProved || isUnproved && proved == 0 {
+			share := float64(10_000*proved/(proved+unproved)) / 100 // rounded down
+			t.add("`"+pass+"`", fmt.Sprint(proved+unproved), fmt.Sprint(unproved), fmt.Sprintf("%.2f%%", share))
+		}
+	}
+	return t, nil
 }

@@ -7,8 +7,8 @@ import (
 
 // keepHeapSmall lets the heap grow only a little between collections, while an
 // input of the given size is optimized and checked. That saves much memory, and
-// costs little time, since the heap has few pointers. That of DWARF has many.
-func (s *session) keepHeapSmall(inputSize int, withDWARF bool) (restore func()) {
+// costs little time, since the heap has few pointers. Those of DWARF and of the prover have many.
+func (s *session) keepHeapSmall(inputSize int, hasPointers bool) (restore func()) {
 	if !s.ownsProcess || s.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -17,7 +17,7 @@ func (s *session) keepHeapSmall(inputSize int, withDWARF bool) (restore func()) 
 	const percent, leastBallast, ballastPerByte, mostBallast = 12, 48 << 20, 8, 256 << 20
 	ballast := make([]byte, min(leastBallast+ballastPerByte*inputSize, mostBallast))
 	usual := debug.SetGCPercent(percent)
-	if withDWARF {
+	if hasPointers {
 		debug.SetGCPercent(usual)
 	}
 	return func() {

@@ -129,7 +129,7 @@ func (j *job) avoid(skip bisect.Skip, tries int) string {
 
 func (s *session) try(j *job, data []byte) (*outcome, error) {
 	start := time.Now()
-	defer s.keepHeapSmall(len(data), j.readsDWARF(data))()
+	defer s.keepHeapSmall(len(data), j.readsDWARF(data) || j.options.Prove || j.options.RequireProof)()
 	result, err := wopt.Optimize(s.ctx, data, j.options)
 	if err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ type side struct {
 	// What it waits at.
 	stop    stopKind
 	in      *inst
-	op      wasm.Instr // that of in, but direct where a table settles its callee
+	op      wasm.Instr // that of in, but direct where a table or a reference settles its callee
 	args    []term.ID
 	effects wasm.Effects
 	cond    term.ID // a check goes on if this holds, and a branch takes its first way; a table's index
@@ -244,6 +244,11 @@ func (s *side) resolveCall() {
 			if f, ok := s.tables()[tableSlot{s.op.Table(), index}]; ok && s.m.Funcs[f].Type == s.op.Type() {
 				s.op, s.args = wasm.Instr{Op: wasm.Call, A: uint32(f)}, s.args[:last]
 			}
+		}
+	}
+	if last := len(s.args) - 1; s.op.Op == wasm.CallRef {
+		if made, _ := s.Applies(s.args[last]); made.Op == wasm.RefFunc {
+			s.op, s.args = wasm.Instr{Op: wasm.Call, A: made.A}, s.args[:last]
 		}
 	}
 	if s.op.Op == wasm.Call {

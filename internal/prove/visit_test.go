@@ -196,3 +196,28 @@ func TestALeadShowsAWrongStep(t *testing.T) {
 		}
 	}
 }
+
+func TestCallsThroughTablesAndReferences(t *testing.T) {
+	direct := passes.Pass{Name: "step", Func: func(w *pass.Worker, f *ir.Func) {
+		for _, v := range f.Insts(ir.Entry) {
+			if f.Op(v) == wasm.CallIndirect || f.Op(v) == wasm.CallRef {
+				pass.Scratch[hint.Func](w).Direct = true
+				f.Rewrite(v, wasm.Instr{Op: wasm.Call})
+			}
+		}
+	}}
+	const first, slots = `(call_indirect (type $t) (i32.const 0))`, `(i32.const 0) (i32.const 1) (i32.const 1))`
+	for body, same := range map[string]bool{
+		first:                                true,
+		`(table.copy ` + slots + first:       false,
+		`(table.init $rest ` + slots + first: false,
+		`(call_ref $t (ref.func $one))`:      true,
+		`(call_ref $t (ref.func $two))`:      false,
+	} {
+		source := `(module (type $t (func (result i32))) (func $one (type $t) (i32.const 1)) (func $two (type $t) (i32.const 2))
+			(table 2 funcref) (elem (i32.const 0) $one $two) (elem $rest func $two $two) (func (export "f") (result i32) ` + body + `))`
+		if u := proof(t, source, wopt.Options{Passes: []string{"step"}}, direct).Proof.Unproved; len(u) == 0 != same {
+			t.Errorf("%s: not proved: %+v", body, u)
+		}
+	}
+}
