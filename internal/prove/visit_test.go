@@ -7,9 +7,11 @@ import (
 
 	"wopt"
 	"wopt/check"
+	"wopt/internal/prove"
 	"wopt/internal/prove/hint"
 	"wopt/internal/testing/codetest"
 	"wopt/ir"
+	"wopt/lift"
 	"wopt/passes"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -81,22 +83,45 @@ func TestAnEditInPlaceIsAStep(t *testing.T) {
 	}
 }
 
-// What nothing calls may be changed at will, so nothing may be assumed of it if a later step calls it.
+// What nothing calls may be emptied, so nothing may be assumed of it if a later step calls it.
 func TestADeadFunctionLosesItsSummary(t *testing.T) {
-	const source = `(module (func (export "f") (param i32) (result i32) (local.get 0)) (func $dead (param i32) (drop (i32.add (local.get 0) (local.get 0)))))`
-	spoil := passes.Pass{Name: "spoil", Module: func(_ *pass.Context, m *ir.Module) error {
-		var f ir.Func
-		f.Load(m, 1)
-		f.SetTerm(ir.Entry, f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
-		m.SetBody(1, new(ir.Packer).Pack(&f))
+	m, features := codetest.Parse(t, `(module (func $dead) (func $live) (func (export "f") (call $live)))`)
+	ssa, p := ir.NewModule(m, features), prove.New(m, prove.Options{})
+	var (
+		f     ir.Func
+		visit prove.Visit
+	)
+	p.BeginTrip(ssa)
+	for index := range wasm.FuncIdx(len(m.Funcs)) {
+		if err := new(lift.Lifter).Lift(&f, ssa, index); err != nil {
+			t.Fatal(err)
+		}
+		visit.Begin(p, &f)
+		visit.Summarize()
+		p.Commit(index, visit.Outcome)
+		ssa.SetBody(index, new(ir.Packer).Pack(&f))
+	}
+	before := ssa.Snapshot()
+	f.Load(ssa, 0)
+	f.SetTerm(ir.Entry, f.Make(wasm.Instr{Op: wasm.Unreachable}, 0))
+	ssa.SetBody(0, new(ir.Packer).Pack(&f))
+	proved, err := p.Module("empty", before, new(hint.Module), func(n int, job func(*prove.Visit, int)) error {
+		for i := range n {
+			job(&visit, i)
+		}
 		return nil
-	}}
-	revive := editing("revive", 0, wasm.Return, func(f *ir.Func, b ir.Block, _ ir.Value) {
-		f.Emit(b, wasm.Instr{Op: wasm.Call, A: 1}, 0, f.Params(b)[0])
 	})
-	m := proof(t, source, wopt.Options{Passes: []string{"spoil", "revive"}}, spoil, revive)
-	if u := m.Proof.Unproved; len(u) != 1 || u[0].Pass != "revive" || u[0].Reason != "one side goes on where the other ends" {
-		t.Errorf("not proved: %+v", u)
+	if !proved || err != nil {
+		t.Fatalf("emptying it: %+v, %v", p.Status(), err)
+	}
+	for callee, harmless := range []bool{false, true} {
+		f.Load(ssa, 2)
+		visit.Begin(p, &f)
+		f.Emit(ir.Entry, wasm.Instr{Op: wasm.Call, A: uint32(callee)}, 0)
+		visit.Step(&f, "call", 1, new(hint.Func))
+		if visit.Settle(); visit.Verdicts()[0].Proved != harmless {
+			t.Errorf("a new call of function %d: proved is %v", callee, !harmless)
+		}
 	}
 }
 
