@@ -31,18 +31,21 @@ const (
 	groupOther   group = "other"
 	groupGo      group = "go"
 	groupShipped group = "shipped"
+	groupDart    group = "dart"
+	groupKotlin  group = "kotlin"
 )
 
 var groups = []struct {
 	group group
 	title string
-}{{groupOther, "Other compilers"}, {groupGo, "Go"}, {groupShipped, "Shipped"}}
+}{{groupOther, "Other compilers"}, {groupGo, "Go"}, {groupShipped, "Shipped"}, {groupDart, "Dart"}, {groupKotlin, "Kotlin"}}
 
 // module is one file of the corpus.
 type module struct {
 	name, path string
 	kind       kind
 	features   []string // as wasm-opt spells them
+	flags      []string // that its toolchain gives wasm-opt, for a GC program
 	baseline   record   // nil if baseline.tsv has no row for it
 }
 
@@ -51,6 +54,10 @@ func (m *module) group() group {
 	switch {
 	case m.kind == kindShipped:
 		return groupShipped
+	case m.kind == kindGC && strings.HasPrefix(m.name, "dart-"):
+		return groupDart
+	case m.kind == kindGC:
+		return groupKotlin
 	case m.kind != kindRun:
 		return ""
 	case strings.HasPrefix(m.name, "go-"):

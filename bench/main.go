@@ -33,6 +33,10 @@ var suites = []*suite{
 	{"speed", "the output's run time under wazero and V8, over wasm-opt's", speedSuite, isRun, isRun},
 	{"profile", "with a profile of another input: run time over -O3's, and bytes over wasm-opt -Oz's", profileSuite, isTrainable, isTrainable},
 	{"asyncify", "with --asyncify: size, cost and run time over wasm-opt's, and a run that pauses", asyncifySuite, hasOwnStack, isRun},
+	{"gc-size", "Dart and Kotlin programs: bytes and brotli over wasm-opt's", gcSizeSuite, nil, nil},
+	{"gc-speed", "their run time under V8", gcSpeedSuite, nil, nil},
+	{"gc-cost", "the optimizer's CPU time on them", gcCostSuite, nil, nil},
+	{"gc-outputs", "at every level they print the same, and they pass on their recordings", gcOutputsSuite, nil, nil},
 	{"outputs", "at every level: valid under Node, no larger, same output, same bytes at any -j", outputsSuite, isCore, isCore},
 	{"threads", "wall time of -j 2 over -j 1", threadsSuite, isLarge, isCore},
 	{"again", "what a second run gains", againSuite, isGrouped, isCore},
@@ -114,7 +118,7 @@ func (b *bench) runSuites(chosen []*suite, out io.Writer) error {
 
 // options are the command line's flags.
 type options struct {
-	corpus, modules      string
+	corpus, gc, modules  string
 	level, flags         string
 	against              string
 	engines              []engine
@@ -135,6 +139,7 @@ func (o *options) parse(args []string) (chosen []*suite, err error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	word := func(p *string, name, help string) { flags.StringVar(p, name, *p, help) }
 	word(&o.corpus, "corpus", "the `folder` of modules")
+	word(&o.gc, "gc", "the `folder` of Dart and Kotlin programs (default: gc, beside the corpus)")
 	word(&o.modules, "m", "only these modules: a `list` of names, patterns, kinds and groups (go, other, shipped)")
 	word(&o.level, "level", "the `level`, such as O3 or Oz (default: the suite's own)")
 	word(&o.flags, "flags", "more `flags` for wopt")
@@ -168,7 +173,7 @@ func (o *options) parse(args []string) (chosen []*suite, err error) {
 func usage(flags *flag.FlagSet) {
 	fmt.Fprintf(os.Stderr, "usage: go run ./bench [suite...] [flags]\n\nSuites (default: the first %d):\n", defaultSuites)
 	for _, s := range suites {
-		fmt.Fprintf(os.Stderr, "  %-9s %s\n", s.name, s.summary)
+		fmt.Fprintf(os.Stderr, "  %-10s %s\n", s.name, s.summary)
 	}
 	fmt.Fprintln(os.Stderr, "\nFlags:")
 	flags.PrintDefaults()

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -140,7 +139,7 @@ func (b *bench) variants(w *workload) (list []variant, err error) {
 	}
 	if w.kind == kindGC {
 		// It was told that traps never happen, which generated calls do not respect.
-		return append(list, variant{"wasm-opt, as Dart and Kotlin run it", filepath.Join(filepath.Dir(w.path), "peer", w.name+".wasm"), "--calls=0", true}), nil
+		return append(list, variant{"wasm-opt, as Dart and Kotlin run it", w.toolchainOutput(), "--calls=0", true}), nil
 	}
 	for _, level := range []string{"-O3", "-Oz"} {
 		path, err := b.peerOutput(w.module, level)

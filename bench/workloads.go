@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
 	"wopt/internal/format/input"
 )
 
@@ -89,7 +90,7 @@ func (b *bench) workloads(usual ...[]string) ([]*workload, error) {
 		case i >= 0:
 			w.module = b.all[i]
 		case slices.Contains(gcWorkloads, name):
-			gc := filepath.Join(b.corpus, "..", "gc")
+			gc := b.gcFolder()
 			w.kind, w.path, w.script[1] = kindGC, filepath.Join(gc, name+".wasm"), filepath.Join(gc, "run.mjs")
 		case packaged[name] != "":
 			w.kind, w.path = kindPackaged, filepath.Join(folder, "node_modules", packaged[name])
