@@ -63,6 +63,7 @@ var (
 	dedupPass   = listed(Pass{Name: "dedup", Summary: "identical code folding: keep one of each set of equal functions", Code: dedup.Run})
 	numberPass  = listed(Pass{Name: "number", Summary: "renumbering: give the shortest indices to the most used functions, globals and types", Code: renumber.Run})
 	packPass    = listed(Pass{Name: "pack", Summary: "segment packing: join segments and leave out their runs of zeros and nulls", Code: segments.Run})
+	passivePass = listed(Pass{Name: "pack-passive", Summary: "leave the long runs of zeros out of passive segments, and fill those in code", Code: segments.PackPassive})
 	mergePass   = listed(Pass{Name: "merge", Summary: "function merging: make one function of several that differ in constants or callees", Code: mergefunc.Run})
 	poolPass    = listed(Pass{Name: "pool", Summary: "constant pooling: put long constants that are used often into globals", Code: constpool.Run})
 	localsPass  = listed(Pass{Name: "match-locals", Summary: "choose locals, and the order of operands and statements, so that like code gets like bytes", Code: compress.MatchLocals})

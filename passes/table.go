@@ -60,7 +60,7 @@ var phases = []phase{
 	{"merge types", objects, []Pass{sweepPass, globalsPass, nestPass, sweepPass, mergeTypesPass}},
 	{"fold identical code", always, []Pass{dedupPass}},
 	{"arrange for the compressor", compressed, []Pass{sweepPass, orderPass, localsPass}},
-	{"pack segments", always, []Pass{packPass, sweepPass}},
+	{"pack segments", always, []Pass{packPass, passivePass, sweepPass}},
 
 	{"merge functions", func(p cost.Policy) bool { return p.Smallest && p.Outlines() }, []Pass{mergePass}},
 	{"pool constants", cost.Policy.Outlines, []Pass{sweepPass, poolPass}},

@@ -55,7 +55,7 @@ func Run(t *testing.T, settings pass.Settings, source string, passes ...Pass) *w
 	}
 	compare := func(t *testing.T, engine check.Engine) {
 		t.Helper()
-		report, err := check.CompareModules(t.Context(), before, m, check.Options{Effort: check.Quick, Engine: engine})
+		report, err := check.CompareModules(t.Context(), before, m, check.Options{Effort: check.Quick, Engine: engine, Assume: settings.Assume})
 		if err != nil || report.Verdict != check.NoDifference {
 			t.Fatalf("%v, %v\n%s", report, err, Print(t, m))
 		}

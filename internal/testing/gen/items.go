@@ -129,7 +129,9 @@ func (g *generator) declareMemory(from *wasm.Import) {
 		data := wasm.Data{Memory: index, Bytes: g.someBytes()}
 		switch {
 		case i > 0 && g.has(wasm.FeatureBulkMemory) && g.chance(40):
-			data.Mode, data.Memory = wasm.Passive, 0
+			if data.Mode, data.Memory = wasm.Passive, 0; g.chance(25) {
+				data.Bytes = slices.Concat(data.Bytes, make([]byte, 400), g.someBytes())
+			}
 		case i > 0 && g.chance(5):
 			data.Offset = addressConst(limits, wasm.PageSize-len(data.Bytes)+pick(g.dice, 0, 0, 0, 0, -3, -3, -3, 1))
 		case g.hasBase(limits) && g.chance(30):

@@ -3,15 +3,17 @@ package segments
 import (
 	"cmp"
 	"slices"
+	"wopt/internal/assume"
 	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
 
-// activeDatas lists the segments of each memory that the module defines.
-func activeDatas(m *wasm.Module) [][]wasm.DataIdx {
+// activeDatas lists the segments of each memory that starts with zeros.
+func activeDatas(m *wasm.Module, assumed assume.Set) [][]wasm.DataIdx {
+	importIsZero := assumed.Has(assume.ZeroFilledMemory) && m.NumImports(wasm.MemorySpace) == 1 // two may be one memory
 	segments := make([][]wasm.DataIdx, len(m.Memories))
 	for i, d := range m.Datas {
-		if d.Mode == wasm.Active && m.Memories[d.Memory].Import == nil && len(d.Bytes) > 0 {
+		if d.Mode == wasm.Active && (m.Memories[d.Memory].Import == nil || importIsZero) && len(d.Bytes) > 0 {
 			segments[d.Memory] = append(segments[d.Memory], wasm.DataIdx(i))
 		}
 	}

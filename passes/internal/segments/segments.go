@@ -1,5 +1,5 @@
-// Package segments rewrites the active segments of each memory and table that the
-// module defines, so that they leave the same contents in fewer bytes: later
+// Package segments rewrites the active segments of each memory and table that
+// starts out blank, so that they leave the same contents in fewer bytes: later
 // writes replace earlier ones, neighbours are joined, and long runs of zeros or
 // nulls are left out. Spare segments are left empty, for the sweep to remove.
 package segments
@@ -32,7 +32,7 @@ func Run(c *pass.Context, m *wasm.Module) error {
 		// The lengths of the section and of its list may grow too.
 		p.keptGap, p.spareBytes = compressedGap, max(0, c.MaxSize-len(m.Encode(wasm.EncodeOptions{}))-8)
 	}
-	for memory, segments := range activeDatas(m) {
+	for memory, segments := range activeDatas(m, c.Assume) {
 		for _, group := range splitAtKept(m, segments) {
 			if len(group) > 0 && p.pack(wasm.MemoryIdx(memory), group) {
 				c.Serial().Count("pack/memory")

@@ -2,6 +2,7 @@ package segments_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -110,5 +111,47 @@ func TestSegmentsThatToolsReadStayWhole(t *testing.T) {
 			{Name: "unused memory", Before: `(module (memory 1)` + kept + `)`},
 			{Name: "unused and passive", Before: `(module (data $` + name + ` "k"))`},
 		}, segments.Run, globaldce.Run)
+	}
+}
+
+func TestAnImportedMemoryThatStartsWithZeros(t *testing.T) {
+	const memory = `(module (import "m" "m" (memory 1))`
+	data := `(data (i32.const 0) "` + strings.Repeat(`\00`, 10) + `a"))`
+	codetest.Cases(t, pass.Settings{Assume: pass.ZeroFilledMemory}, []codetest.Case{
+		{Name: "one", Before: memory + data, After: memory + `(data (i32.const 10) "a"))`},
+		{Name: "two that may be the same", Before: memory + `(import "m" "n" (memory 1)) (data (memory 1) (i32.const 0) "b")` + data},
+	}, segments.Run)
+}
+
+func TestPassiveZeros(t *testing.T) {
+	zeros := strings.Repeat(`\00`, 1000)
+	sparse := "head" + zeros + "mid" + zeros + "tail"
+	module := func(memory, contents, code string) string {
+		return `(module (memory (export "m") ` + memory + `) (data (` + map[bool]string{true: "i64", false: "i32"}[strings.HasPrefix(memory, "i64")] + `.const 0) "` +
+			strings.Repeat("x", 3000) + `") (data $d "` + contents + `") (func (export "f") (param i32) ` + code + `))`
+	}
+	init := func(to string, from, size int) string {
+		return fmt.Sprintf("(memory.init $d %s (i32.const %d) (i32.const %d))", to, from, size)
+	}
+	const anywhere, dropSometimes = "(local.get 0)", "(if (i32.and (local.get 0) (i32.const 1)) (then (data.drop $d)))"
+	for name, c := range map[string]struct {
+		source string
+		left   int
+	}{
+		"anywhere":           {module("1", sparse, init(anywhere, 0, 2011)), 11},
+		"a constant place":   {module("1", sparse, init("(i32.const 7)", 0, 2011)), 11},
+		"just past the end":  {module("1", sparse, init("(i32.const 63526)", 0, 2011)), 11},
+		"parts":              {module("1", sparse, init(anywhere, 2, 1003)+init("(i32.const 9)", 500, 1000)), 11},
+		"dropped":            {module("1", sparse, dropSometimes+init("(i32.const 0)", 10, 1500)), 11},
+		"only zeros":         {module("1", zeros, dropSometimes+init(anywhere, 0, 1000)), 1},
+		"64 bits":            {module("i64 1", sparse, dropSometimes+init("(i64.extend_i32_u (local.get 0))", 0, 2011)), 11},
+		"past the segment":   {module("1", sparse, init(anywhere, 1, 2011)), 2011},
+		"a range that moves": {module("1", sparse, "(memory.init $d (i32.const 0) (local.get 0) (i32.const 9))"), 2011},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if m := codetest.Run(t, pass.Settings{}, c.source, segments.PackPassive); len(m.Datas[1].Bytes) != c.left {
+				t.Errorf("%d bytes are left, not %d", len(m.Datas[1].Bytes), c.left)
+			}
+		})
 	}
 }
