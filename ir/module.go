@@ -18,6 +18,8 @@ type Module struct {
 	Legacy bool
 	// Untaken holds the kinds of trap that the user promised no run takes.
 	Untaken wasm.Effects
+	// FixedSlots says that the user promised that the slots which active segments fill never change.
+	FixedSlots bool
 
 	bodies  []Body
 	usage   []Usage
@@ -41,7 +43,8 @@ func NewModule(m *wasm.Module, features wasm.Features) *Module {
 // Snapshot returns a copy of m that later changes to m leave as it is.
 func (m *Module) Snapshot() *Module {
 	c := NewModule(m.Clone(), m.Features)
-	c.Legacy, c.Untaken, c.bodies, c.usage = m.Legacy, m.Untaken, slices.Clone(m.bodies), slices.Clone(m.usage)
+	c.Legacy, c.Untaken, c.FixedSlots = m.Legacy, m.Untaken, m.FixedSlots
+	c.bodies, c.usage = slices.Clone(m.bodies), slices.Clone(m.usage)
 	return c
 }
 

@@ -54,6 +54,9 @@ func (m *Module) findFixedTables() {
 // changingTables marks the tables whose entries the host or the code can replace.
 func (m *Module) changingTables() []bool {
 	changing := make([]bool, len(m.Tables))
+	if m.FixedSlots {
+		return changing
+	}
 	for t := range m.NumImports(wasm.TableSpace) {
 		changing[t] = true
 	}

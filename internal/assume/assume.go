@@ -20,7 +20,7 @@ const (
 	TrapsNeverHappen
 	// IgnoreImplicitTraps says that no instruction but unreachable traps.
 	IgnoreImplicitTraps
-	// LowMemoryUnused says that no load or store touches the first LowMemory bytes of a memory.
+	// LowMemoryUnused says that no instruction touches the first LowMemory bytes of a memory.
 	LowMemoryUnused
 	// ZeroFilledMemory says that an imported memory holds only zeros when the module is instantiated.
 	ZeroFilledMemory

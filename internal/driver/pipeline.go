@@ -158,6 +158,7 @@ func (p *pipeline) roundTrip(steps []passes.Pass, last bool) error {
 	p.trip = trip{ssa: ir.NewModule(p.m, p.c.Features), last: last, required: hasPlugin || p.toExnref || p.instruments}
 	p.repeats = len(p.ran) == before && len(p.Passes) == 0 && !p.required && !slices.ContainsFunc(steps, func(step passes.Pass) bool { return step.Whole })
 	p.ssa.Legacy, p.ssa.Untaken = p.ssa.Legacy && !p.toExnref, cost.Untaken(p.Assume)
+	p.ssa.FixedSlots = p.Assume.Has(pass.ImmutableTables)
 	for i := range p.m.Funcs {
 		p.types = append(p.types, p.m.Funcs[i].Type)
 	}

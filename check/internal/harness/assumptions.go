@@ -34,6 +34,16 @@ func (w *body) watchLowMemory(in wasm.Instr) {
 	}
 }
 
+// watchLowRange is watchLowMemory for a bulk op, given which of its parameters hold a start and the length.
+func (w *body) watchLowRange(params []wasm.ValType, start, length uint32) {
+	if w.Watch.Has(assume.LowMemoryUnused) {
+		wide, count := addressing(params[start] == wasm.I64), addressing(params[length] == wasm.I64)
+		w.emit(get(start), wide.constant(assume.LowMemory), wide.op(wasm.I32LtU, wasm.I64LtU))
+		w.emit(get(length), count.constant(0), count.op(wasm.I32Ne, wasm.I64Ne), op(wasm.I32And))
+		w.breakIf(assume.LowMemoryUnused)
+	}
+}
+
 // watchSlots follows a write of count slots from first, both of which push an i32.
 func (w *body) watchSlots(table wasm.TableIdx, first, count []wasm.Instr) {
 	if !w.Watch.Has(assume.ImmutableTables) {

@@ -116,15 +116,17 @@ func (w *body) grow(in wasm.Instr) {
 
 func (w *body) bulk(in wasm.Instr) {
 	const destination, source, length = 0, 1, 2
+	params, _, _ := w.m.Signature(in, nil, nil)
+	w.watchLowRange(params, destination, length)
 	w.movedAddress(in.A, destination)
 	if in.Op == wasm.MemoryCopy {
+		w.watchLowRange(params, source, length)
 		w.movedAddress(in.B, source)
 	} else {
 		w.emit(get(source))
 	}
 	w.emit(get(length), in)
 
-	params, _, _ := w.m.Signature(in, nil, nil)
 	wide, count := w.addressing(in.A), w.temp(wasm.I32, roleValue)
 	w.emit(get(length), addressing(params[length] == wasm.I64).toI32(), set(count))
 	w.emit(get(destination), wide.constant(ChunkShift), wide.shift(), i32(1))

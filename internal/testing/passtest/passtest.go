@@ -73,9 +73,10 @@ func Each(t *testing.T, glob string, result func(*testing.T, *pass.Context, *ir.
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
 			m := load(t, section(archive, "module"), section(archive, "before"))
-			m.Untaken = cost.Untaken(assumptions(string(archive.Comment)))
+			assumed := assumptions(string(archive.Comment))
+			m.Untaken, m.FixedSlots = cost.Untaken(assumed), assumed.Has(assume.ImmutableTables)
 			before := verified(t, m)
-			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumptions(string(archive.Comment))}
+			settings := pass.Settings{Level: level(string(archive.Comment)), Features: m.Features, Assume: assumed}
 			settings.Compressed = strings.Contains(string(archive.Comment), " --compressed\n")
 			compare(t, path, archive, before, result(t, pass.NewContext(t.Context(), settings, 1), m))
 		})

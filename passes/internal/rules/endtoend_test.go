@@ -11,6 +11,7 @@ import (
 	"wopt"
 	"wopt/internal/testing/gen"
 	"wopt/passes/internal/rules"
+	"wopt/passes/pass"
 	"wopt/wasm"
 )
 
@@ -25,6 +26,9 @@ func TestGeneratorReachesTheRules(t *testing.T) {
 	total := len(unfired)
 	for seed := range *modules {
 		o := wopt.Options{Level: []wopt.Level{wopt.O3, wopt.Oz}[seed%2], Workers: 1}
+		if seed%4 >= 2 {
+			o.Assume = pass.FastMath
+		}
 		result, err := wopt.Optimize(t.Context(), gen.Module(seed, wasm.AllFeatures).Encode(wasm.EncodeOptions{}), o)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

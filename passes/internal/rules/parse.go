@@ -29,7 +29,7 @@ type parser struct {
 
 var (
 	spacer    = strings.NewReplacer("(", " ( ", ")", " ) ", "{", " { ", "}", " } ", ":", " : ")
-	flagNames = map[string]Flags{"always": Always, "speed": Speed | Always, "size": Size, "late": Late, "narrow": narrow, "slow": slow}
+	flagNames = map[string]Flags{"always": Always, "speed": Speed | Always, "size": Size, "late": Late, "fast": FastMath, "narrow": narrow, "slow": slow}
 )
 
 func (p *parser) parse(text string) error {

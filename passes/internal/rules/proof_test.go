@@ -72,6 +72,7 @@ zero-count: (xor (shl x n) (shr_u x (sub BITS n))) => (rotl x n)
 off-by-one: (select a #c (lt_s a #d)) => (min_s a #c) if (eq #d (add #c 1))
 types f32 f64
 quiets-nan narrow: (mul x 1) => x
+not-only-nan fast narrow: (add x 0) => x
 minus-zero: (select (neg x) x (lt x 0)) => (abs x) if (never-nan x)
 unordered: (no (lt x y)) => (ge x y)
 types f32x4

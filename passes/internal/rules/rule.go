@@ -26,6 +26,7 @@
 //	speed    as always, but only at the speed levels
 //	size     only at the size levels
 //	late     only in the last walk, which runs no other rule
+//	fast     only with --fast-math, since it may yield another NaN
 //	narrow   z3 cannot prove it at full width in time, so it is proved on smaller numbers
 //	slow     as narrow in the quick proofs, but at full width in the complete ones
 package rules
@@ -85,6 +86,7 @@ const (
 	Speed
 	Size
 	Late
+	FastMath
 	narrow
 	slow
 )

@@ -64,6 +64,9 @@ func question(r *Rule, pattern *Term) string {
 	leftZero, leftOverflow := p.takeTraps()
 	right := p.term(r.result)
 	zero, overflow = p.takeTraps()
+	if r.Flags&FastMath != 0 {
+		left, right = float(left, p.width(pattern.Type)), float(right, p.width(pattern.Type)) // there is only one NaN of that sort
+	}
 	p.say("(assert (not (and (= %s %s) (= %s %s) (or %s %s (= %s %s)))))", leftZero, zero, leftOverflow, overflow, zero, overflow, left, right)
 	return p.out.String()
 }

@@ -6,6 +6,7 @@ import (
 
 	"wopt/internal/analysis/fold"
 	"wopt/internal/analysis/known"
+	"wopt/internal/assume"
 	"wopt/ir"
 	"wopt/wasm"
 )
@@ -70,6 +71,8 @@ func (s *walker) foldOffset(v ir.Value) {
 		return
 	case k.Min()+c > math.MaxUint32:
 		offset -= 1 << 32 // it always wraps, so it subtracts
+	case offset <= assume.LowMemory && s.w.Assume.Has(assume.LowMemoryUnused) && !f.Guarded(v):
+		// Had the sum wrapped, the access would be below that offset.
 	case k.Max()+c > math.MaxUint32 && f.Op(address) == wasm.I32Add:
 		return
 	}

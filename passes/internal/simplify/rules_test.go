@@ -137,6 +137,9 @@ func rewrites(t *testing.T, rule *rules.Rule, before, after *ir.Func, seed uint6
 	if rule.Flags&rules.Speed != 0 {
 		settings.Level = pass.O3
 	}
+	if rule.Flags&rules.FastMath != 0 {
+		settings.Assume = pass.FastMath
+	}
 	c := pass.NewContext(t.Context(), settings, 1)
 	if rule.Flags&rules.Late != 0 {
 		sharedWalker.shorten(c.Serial(), after)
@@ -147,8 +150,22 @@ func rewrites(t *testing.T, rule *rules.Rule, before, after *ir.Func, seed uint6
 		t.Fatalf("%s: %v\n%s\n%s", rule.Name, err, before, after)
 	}
 	fired := c.Counts()[rule.Name] > 0
+	if fired && settings.Assume != 0 {
+		canonicalizeResult(before)
+		canonicalizeResult(after)
+	}
 	if fired {
 		valuetest.Compare(t, rand.New(rand.NewPCG(seed, 2)), before, after, 12)
 	}
 	return fired
+}
+
+// canonicalizeResult makes f, which returns a float, return the same NaN for all.
+func canonicalizeResult(f *ir.Func) {
+	ret := f.Term(ir.Entry)
+	x, least := f.Arg(ret, 0), wasm.F64Min
+	if f.Type(x) == wasm.F32 {
+		least = wasm.F32Min
+	}
+	f.SetArg(ret, 0, f.Emit(ir.Entry, wasm.Instr{Op: least}, f.Type(x), x, x))
 }

@@ -86,6 +86,9 @@ func (s *walker) start(w *pass.Worker, f *ir.Func, index *rules.Index) {
 	default:
 		s.skip = rules.Size | rules.Speed
 	}
+	if !w.Assume.Has(pass.FastMath) {
+		s.skip |= rules.FastMath
+	}
 	s.uses = f.CountUses(s.uses)
 	s.facts, s.notes = dense.Cleared(s.facts, f.NumValues()), dense.Cleared(s.notes, f.NumValues())
 }
