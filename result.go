@@ -30,6 +30,9 @@ type Result struct {
 type ModuleResult struct {
 	// Input and Output are in the binary format.
 	Input, Output []byte
+	// Reference, if not nil, is what a check should take for Input: it lacks the calls that
+	// Binaryen's annotations and intrinsics let go, whose effects a host might have seen.
+	Reference []byte
 	// Module is Output as data. It has its names even if Output does not, and
 	// its origins tie its functions and globals to Input's.
 	Module *wasm.Module
@@ -68,7 +71,7 @@ type UnprovedFunc struct {
 type Lead = lead.Input
 
 func moduleResult(m *driver.Module, proves bool) ModuleResult {
-	result := ModuleResult{Input: m.Input, Output: m.Output, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks, CannotPause: m.CannotPause}
+	result := ModuleResult{Input: m.Input, Output: m.Output, Reference: m.Reference, Module: m.Module, Features: m.Features, Fallbacks: m.Fallbacks, CannotPause: m.CannotPause}
 	if !proves {
 		return result
 	}

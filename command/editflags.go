@@ -50,6 +50,7 @@ var earlyEdits = []earlyEdit{
 		return edit.EmulateCasts(arity), nil
 	}},
 	{lowerMemory64, "--table64-lowering", "make 64-bit memories and tables 32-bit", plainly(edit.LowerMemory64())},
+	{"intrinsic-lowering", "", "replace call.without.effects with plain calls, as every level but -O0 does", plainly(edit.LowerIntrinsics())},
 	{"limit-segments", "", "join data segments until browsers accept their number", plainly(edit.LimitSegments(mostWebSegments))},
 	{"generate-dyncalls", "", "export a dynCall_* for each signature in the table", plainly(edit.DynCalls(false))},
 	{"generate-i64-dyncalls", "", "the same, for the signatures with an i64", plainly(edit.DynCalls(true))},

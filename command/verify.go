@@ -166,13 +166,16 @@ func (s *session) try(j *job, data []byte) (*outcome, error) {
 func (s *session) compare(m wopt.ModuleResult, o check.Options) (report *check.Report, err error) {
 	o.Optimized = true
 	err = pass.Guard(func() (err error) {
-		if o.Effort != check.Deep {
-			report, err = check.Compare(s.ctx, m.Input, m.Output, o)
-			return err
+		first, second := m.Input, m.Module
+		if m.Reference != nil {
+			first = m.Reference
 		}
-		original, err := wasm.Decode(m.Input)
+		original, err := wasm.Decode(first)
+		if err == nil && o.Effort != check.Deep {
+			second, err = wasm.Decode(m.Output)
+		}
 		if err == nil {
-			report, err = check.CompareModules(s.ctx, original, m.Module, o)
+			report, err = check.CompareModules(s.ctx, original, second, o)
 		}
 		return err
 	})

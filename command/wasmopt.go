@@ -67,7 +67,7 @@ const ignoredValueFlags = `-fimfs --flexible-inline-max-function-size -pii --par
 
 // Flags that change what a module does or shows. To ignore one would break the build silently.
 const refusedFlags = `--mod-asyncify-* --jspi --legalize-and-prune-js-interface --multi-memory-lowering
-	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --intrinsic-lowering --string-gathering
+	--multi-memory-lowering-with-bounds-checks --i64-to-i32-lowering --alignment-lowering --string-gathering
 	--string-lifting --string-lowering --string-lowering-* --remove-relaxed-simd --remove-imports --remove-exports
 	--remove-memory --remove-memory-init --remove-non-js-ops --strip-eh --spill-pointers --instrument-branch-hints --trace-calls
 	--denan --dealign --trap-mode-clamp --trap-mode-js --separate-data-segments --set-globals --extract-function

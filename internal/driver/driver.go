@@ -54,6 +54,7 @@ type Result struct {
 // Module mirrors wopt.ModuleResult.
 type Module struct {
 	Input, Output []byte
+	Reference     []byte
 	Module        *wasm.Module
 	Features      wasm.Features
 	Fallbacks     int

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"slices"
 
+	"wopt/internal/edit"
 	"wopt/internal/format/input"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -30,6 +32,22 @@ func (r *run) edit(out *Module) error {
 		out.Output = m.Encode(encoding)
 		if _, out.Features, err = input.Module(out.Output); updateTargetFeatures(m, 0, used&^out.Features&wasm.FeatureMemory64) {
 			out.Output = m.Encode(encoding)
+		}
+		return err
+	})
+}
+
+// usePromises removes the calls that the toolchain's annotations let go. That may change
+// what the module does, so it comes first, and proofs and checks start from its result.
+func (r *run) usePromises(c *pass.Context, out *Module) error {
+	if r.Level == pass.O0 {
+		return nil
+	}
+	out.Module.Customs = slices.DeleteFunc(out.Module.Customs, func(c wasm.Custom) bool { return r.stripped(c.Name) })
+	return blame("the use of annotations", func() error {
+		changed, err := edit.UsePromises(c, out.Module, out.Features, out.Input)
+		if changed {
+			out.Reference = out.Module.Encode(wasm.EncodeOptions{Names: true})
 		}
 		return err
 	})

@@ -141,6 +141,7 @@ func (r *run) rewrite(out *Module, counts *profile.Counts) (moved bool, err erro
 		}
 		if err == nil || !ok {
 			out.Output, out.Features, out.Module, out.Proof = section.Filter(out.Input, r.survives), used, original, nil
+			out.Reference = nil
 			return false, err
 		}
 	}
@@ -179,7 +180,6 @@ func (o *Options) seesWholeProgram(used wasm.Features) bool {
 // transform runs the passes on out.Module.
 func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*pipeline, error) {
 	m, used := out.Module, out.Features
-	r.dropCustoms(m)
 	p := &pipeline{Options: r.Options, m: m, guard: limit.NewGuard(m, r.Limits), skips: r.skipped(m), caution: caution}
 	p.toExnref = r.Lower&used&wasm.FeatureLegacyExceptions != 0
 	settings := pass.Settings{
@@ -206,9 +206,12 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 		p.dumps = selectFuncs(m, r.Dump)
 		r.dumped = r.dumped || slices.Contains(p.dumps, true)
 	}
-	if r.Prove || r.RequireProof {
+	p.c = pass.NewContext(r.ctx, settings, cmp.Or(r.Workers, runtime.GOMAXPROCS(0)))
+	if err := r.usePromises(p.c, out); err != nil {
+		return nil, err
+	}
+	if r.dropCustoms(m); r.Prove || r.RequireProof {
 		p.prover = prove.New(m, prove.Options{Assume: r.Assume, Leads: !r.RequireProof})
 	}
-	p.c = pass.NewContext(r.ctx, settings, cmp.Or(r.Workers, runtime.GOMAXPROCS(0)))
 	return p, blame("the pipeline", func() error { return p.run(r.steps(settings, used, caution.undone)) })
 }
