@@ -46,14 +46,14 @@ func Quick(ctx context.Context, data []byte) (int, error) {
 // Larger reports whether a is larger than b after gzip or brotli. The slow qualities of
 // brotli rank two files as the quick one does unless they are close, so only then do they run.
 func Larger(ctx context.Context, a, b []byte) (bool, error) {
-	const near, usualBrotli = 0.96, 9
+	const usualBrotli = 9
 	brotliAt := func(quality int) measure {
 		return func(ctx context.Context, data []byte) (int, error) { return Brotli(ctx, data, quality) }
 	}
 	for _, step := range []struct {
 		size measure
 		sure float64 // the ratio below which no later step is needed
-	}{{Gzip, 0}, {Quick, near}, {brotliAt(usualBrotli), near}, {brotliAt(BestBrotli), 0}} {
+	}{{Gzip, 0}, {Quick, 0.96}, {brotliAt(usualBrotli), 0.98}, {brotliAt(BestBrotli), 0}} {
 		x, errA := step.size(ctx, a)
 		y, errB := step.size(ctx, b)
 		if err := cmp.Or(errA, errB); err != nil || x > y || float64(x) < step.sure*float64(y) {

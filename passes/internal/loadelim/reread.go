@@ -25,14 +25,14 @@ type reread struct {
 }
 
 // Reread undoes forwarding where it gained nothing. If a global holds a value
-// at each of its uses, they read the global, and the value needs no local. At a size level that
-// goes for block parameters too, and outlined code then needs no argument for them.
+// at each of its uses, they read the global, and the value needs no local. Where code is outlined that
+// goes for block parameters too, since a new function needs no argument for a global.
 func Reread(w *pass.Worker, f *ir.Func) {
 	r := pass.Scratch[rereader](w)
 	if len(f.Module().Globals) == 0 {
 		return
 	}
-	if cost.For(w.Settings).Size {
+	if cost.For(w.Settings).Outlines() {
 		r.mirrors.replace(w, f)
 	}
 	r.reset(f, false)
