@@ -70,18 +70,26 @@ func speedSuite(b *bench, modules []*module) (*table, error) {
 // A runner compiles its file, prints a line, and waits for its input to close.
 // It then runs the file for the given time, at least once, and prints the mean.
 func (b *bench) race(e engine, m *module, seconds float64, files ...string) ([]float64, error) {
+	var commands [][]string
+	for _, file := range files {
+		args, err := b.runnerCommand(e)
+		if err != nil {
+			return nil, err
+		}
+		commands = append(commands, append(args, file, m.stdin(), m.beside(".stdout"), fmt.Sprint(seconds)))
+	}
+	return raceCommands(e, commands)
+}
+
+func raceCommands(e engine, commands [][]string) ([]float64, error) {
 	var runners []*runner
 	defer func() {
 		for _, r := range runners {
 			r.stop()
 		}
 	}()
-	for _, file := range files {
-		args, err := b.runnerCommand(e)
-		if err != nil {
-			return nil, err
-		}
-		r, err := startRunner(append(args, file, m.stdin(), m.beside(".stdout"), fmt.Sprint(seconds)), len(files) > 1)
+	for _, args := range commands {
+		r, err := startRunner(args, len(commands) > 1)
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +137,11 @@ func (b *bench) runnerCommand(e engine) ([]string, error) {
 	if !exists(script) {
 		err = os.WriteFile(script, nodeRunner, 0o666)
 	}
-	return []string{b.node, "--no-liftoff", "--no-wasm-lazy-compilation", "--no-warnings", script}, err
+	return b.topTierNode(script), err
+}
+
+func (b *bench) topTierNode(args ...string) []string {
+	return append([]string{b.node, "--no-liftoff", "--no-wasm-lazy-compilation", "--no-warnings"}, args...)
 }
 
 // runner is one side of a race.

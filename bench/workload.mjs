@@ -1,12 +1,14 @@
 // node workload.mjs NAME FILE   uses an npm package as its users do, with FILE as its module, and prints the results.
+// With "race SECONDS" after those, it is a side of a race; see race.go.
 // workloads.go lists the packages, and puts this file beside them.
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
 const require = createRequire(import.meta.url);
-const [name, file, length] = process.argv.slice(2);
+const [name, file, length, seconds] = process.argv.slice(2);
 const bytes = readFileSync(file);
 
 /** @param {string} specifier */
@@ -206,4 +208,26 @@ const workloads = {
   },
 };
 
-await workloads[name]();
+// The first run compiles the module, and prints what the others must.
+async function race() {
+  const alive = setInterval(() => {}, 10); // Node would not wait for an eager compilation
+  const print = console.log;
+  let printed = "";
+  console.log = (...words) => { printed += words.join(); };
+  await workloads[name]();
+  const want = printed;
+  print("ready");
+  await once(process.stdin.resume(), "end");
+  const before = process.threadCpuUsage();
+  let runs = 0;
+  for (const end = performance.now() + Number(seconds) * 1000; runs === 0 || performance.now() < end; runs++) {
+    printed = "";
+    await workloads[name]();
+    if (printed !== want) throw new Error(`run ${runs + 2} printed something else`);
+  }
+  const { user, system } = process.threadCpuUsage(before);
+  print((user + system) / 1e6 / runs);
+  clearInterval(alive);
+}
+
+await (length === "race" ? race() : workloads[name]());
