@@ -37,7 +37,7 @@ func PackPassive(c *pass.Context, m *wasm.Module) error {
 		segments[i].opaque = d.Mode != wasm.Passive || stackcode.ReadByTools(d) || !bytes.Contains(d.Bytes, zeros)
 		some = some || !segments[i].opaque
 	}
-	if !some {
+	if !some || !c.Features.Has(wasm.FeatureBulkMemory) { // memory.init outlasts the lowering of copies and fills
 		return nil
 	}
 	refs, err := stackcode.FindRefs(c, m)

@@ -155,3 +155,14 @@ func TestPassiveZeros(t *testing.T) {
 		})
 	}
 }
+
+func TestPassiveZerosStayWithoutFills(t *testing.T) {
+	m, _ := codetest.Parse(t, `(module (memory 1) (data "`+strings.Repeat(`\00`, 1000)+`")
+		(func (memory.init 0 (i32.const 0) (i32.const 0) (i32.const 1000))))`)
+	if err := segments.PackPassive(pass.NewContext(t.Context(), pass.Settings{}, 1), m); err != nil {
+		t.Fatal(err)
+	}
+	if n := codetest.Count(t, m, wasm.MemoryFill); n > 0 {
+		t.Errorf("%d fills, though bulk memory may not be used", n)
+	}
+}
