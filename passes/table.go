@@ -59,6 +59,7 @@ var phases = []phase{
 	// The driver lowers to stack code here.
 	{"merge types", objects, []Pass{sweepPass, globalsPass, nestPass, sweepPass, mergeTypesPass}},
 	{"fold identical code", always, []Pass{dedupPass}},
+	{"settle what the compressor sees of objects", func(p cost.Policy) bool { return p.Objects && p.Compressed }, []Pass{fusePass, sweepPass, typesPass}},
 	{"arrange for the compressor", compressed, []Pass{sweepPass, orderPass, localsPass}},
 	{"pack segments", always, []Pass{packPass, passivePass, sweepPass}},
 

@@ -27,7 +27,7 @@ func (v *visitor) lower(p *pipeline, o *outcome) error {
 		Profile:        v.worker.Profile,
 		ForSpeed:       policy.Speed,
 		Thorough:       policy.Size && p.last,
-		Regular:        policy.Compressed,
+		Regular:        policy.Compressed && !policy.Objects, // it gains nothing on GC programs
 		FewLocals:      fewLocals,
 		KeepPositions:  v.worker.KeepPositions,
 	})
