@@ -124,11 +124,14 @@ func (s *scalarizer) split(w *web) bool {
 }
 
 func (s *scalarizer) gainsBySplit(w *web, t wasm.TypeIdx) (gains bool) {
-	f := s.f
+	f, inWeb := s.f, map[ir.Value]bool{}
+	for _, p := range w.phis {
+		inWeb[p] = true
+	}
 	for _, p := range w.phis {
 		for _, e := range f.Preds(f.BlockOf(p)) {
 			arg := f.EdgeArg(e, f.ParamIndex(p))
-			if s.isPhi(arg) {
+			if inWeb[arg] { // a phi that an earlier split made is not, and may be null
 				continue
 			}
 			if f.Type(arg) != wasm.RefTo(wasm.DefinedHeap(t), false) || !f.Branches(f.From(e)) {
