@@ -131,7 +131,7 @@ func (g *generator) chooseStyle(allowed wasm.Features) {
 func (g *generator) favourObjects() {
 	for others := len(g.statements); len(g.statements) < 2*others; {
 		g.statements = append(g.statements, (*generator).heapWrite, (*generator).showField, (*generator).callVirtual,
-			(*generator).callVirtual, (*generator).temporary, (*generator).aliases, (*generator).typeSwitch)
+			(*generator).callVirtual, (*generator).temporary, (*generator).aliases, (*generator).boxes, (*generator).typeSwitch)
 	}
 	for range len(g.values) / 2 {
 		g.values = append(g.values, (*generator).heapRead)

@@ -340,6 +340,41 @@ func (g *generator) temporary() {
 	})
 }
 
+// boxes merges new objects and reads only a field of the result. An object in that field, or null, is then merged with another.
+func (g *generator) boxes() {
+	p, ok := g.somePlace(func(f field) bool { return !f.Mutable && f.Type.IsRef() })
+	if !ok || !p.made || p.isArray {
+		g.temporary()
+		return
+	}
+	merge := func(t wasm.ValType, first func(), second *class) {
+		g.condition()
+		g.either([]wasm.ValType{t}, first, func() { g.mark(); g.construct(second) })
+	}
+	t := p.field().Type
+	merge(p.ref(false), func() { g.construct(p.class) }, p.class)
+	g.read(p)
+	inner, ok := pickWhere(g, g.classes, func(c *class) bool { return c.made && wasm.DefinedHeap(c.index) == t.Heap() })
+	if !ok {
+		g.observe(t)
+		return
+	}
+	g.borrow(t, func(held wasm.LocalIdx) {
+		g.set(held)
+		merge(t, func() { g.get(held) }, inner)
+		g.set(held)
+		for _, at := range inner.ownFields() {
+			if q := (place{inner, at}); !q.field().Mutable {
+				g.guarded(func() {
+					g.get(held)
+					g.read(q)
+					g.observe(q.field().Type.Unpacked())
+				})
+			}
+		}
+	})
+}
+
 // escape takes an object of class c off the stack, and puts it where other code may find it.
 func (g *generator) escape(c *class) {
 	global, isGlobal := pickWhere(g, g.globals, func(i wasm.GlobalIdx) bool {

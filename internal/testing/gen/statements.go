@@ -42,6 +42,7 @@ var statementKinds = []kind[func(*generator)]{
 	{2, (*generator).callVirtual, wasm.FeatureGC},
 	{1, (*generator).temporary, wasm.FeatureGC},
 	{1, (*generator).aliases, wasm.FeatureGC},
+	{1, (*generator).boxes, wasm.FeatureGC},
 	{1, (*generator).typeSwitch, wasm.FeatureGC},
 	{3, (*generator).wideArithmetic, wasm.FeatureWideArithmetic},
 }
