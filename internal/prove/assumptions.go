@@ -10,7 +10,6 @@ import (
 )
 
 // untakenTraps returns the kinds of trap that, by the user's promises, the program before a step never takes.
-// A step that relies on any other promise is not proved.
 func untakenTraps(promised assume.Set) wasm.Effects {
 	switch {
 	case promised.Has(assume.TrapsNeverHappen):
@@ -25,6 +24,14 @@ func untakenTraps(promised assume.Set) wasm.Effects {
 func (s *simulation) isPromised() bool {
 	ends := s.b.effects & (wasm.AnyTrap | wasm.MayNotReturn)
 	return s.b.stop == atCheck && len(s.b.owed) == 0 && ends != 0 && ends&^s.untaken == 0
+}
+
+// wrapsIntoLowMemory reports whether the access before, if its address is that of far and has wrapped,
+// touches memory that is promised to be unused. Where the memory is empty, both trap.
+func (s *simulation) wrapsIntoLowMemory(far *side) bool {
+	promised := s.lowMemoryUnused && far == &s.a && far.op.Offset() <= assume.LowMemory
+	s.relied = s.relied || promised
+	return promised
 }
 
 // findDoomed marks the blocks before from which every run ends in a trap that is promised away.

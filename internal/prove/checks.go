@@ -130,7 +130,7 @@ func (s *simulation) sameRange() bool {
 	}
 	more := far.op.Offset() - near.op.Offset()
 	return near.op.A == far.op.A && near.op.Op.Info().Width == far.op.Op.Info().Width && more <= math.MaxUint32 &&
-		(more == 0 || s.cannotWrap(far.args[0], more))
+		(more == 0 || s.wrapsIntoLowMemory(far) || s.cannotWrap(far.args[0], more))
 }
 
 // cannotWrap tries to show that an address has room for more. What shows it may be one access among thousands to the same frame.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"wopt/internal/assume"
 	"wopt/internal/prove/hint"
 	"wopt/ir"
 	"wopt/wasm"
@@ -24,7 +25,7 @@ type codeStep struct {
 
 // Code proves a pass over stack code, and reports whether all of it was.
 func (p *Prover) Code(pass string, before, after *wasm.Module, hints *hint.Module, each Workers) (proved bool, err error) {
-	s := &codeStep{itemComparer: itemComparer{before: before, after: after, r: hints.Renumbering, target: hints.Target}}
+	s := &codeStep{itemComparer: itemComparer{before: before, after: after, r: hints.Renumbering, target: hints.Target, zeroFilled: p.options.Assume.Has(assume.ZeroFilledMemory)}}
 	if s.r == nil {
 		s.r = new(wasm.Renumbering)
 	}

@@ -232,7 +232,7 @@ func (c *itemComparer) sameTableImages(oldElems, elems []wasm.Elem) bool {
 	return oldFit && fit && len(slices.Compact(imported(c.before, oldElems))) <= 1 && len(slices.Compact(imported(c.after, elems))) <= 1
 }
 
-// sameMemoryImages compares the module's own memories byte by byte, and the segments of imported ones in order.
+// sameMemoryImages compares the memories that start with zeros byte by byte, and the segments of the others in order.
 func (c *itemComparer) sameMemoryImages(oldDatas, datas []wasm.Data) bool {
 	const chunkSize = 1024
 	type chunk struct{ memory, index uint64 }
@@ -247,7 +247,7 @@ func (c *itemComparer) sameMemoryImages(oldDatas, datas []wasm.Data) bool {
 			memory := uint64(r.Map(wasm.MemorySpace, uint32(d.Memory)))
 			if !fits {
 				return nil, nil, false
-			} else if m.Memories[d.Memory].Import != nil {
+			} else if m.Memories[d.Memory].Import != nil && (!c.zeroFilled || m.NumImports(wasm.MemorySpace) > 1) { // two may be one memory
 				imported = append(imported, write{memory, at, string(d.Bytes)})
 				continue
 			}

@@ -29,11 +29,12 @@ type task struct {
 	// newGlobals is the first global that only the program after has. It may hold anything after each event.
 	newGlobals wasm.GlobalIdx
 	// tables, if not nil, returns the entries of the tables that never change.
-	tables     func() map[tableSlot]wasm.FuncIdx
-	signatures map[wasm.FuncIdx]hint.Signature
-	stubs      map[wasm.FuncIdx]stub
-	self       wasm.FuncIdx
-	untaken    wasm.Effects // the kinds of trap that the program before is promised not to take
+	tables          func() map[tableSlot]wasm.FuncIdx
+	signatures      map[wasm.FuncIdx]hint.Signature
+	stubs           map[wasm.FuncIdx]stub
+	self            wasm.FuncIdx
+	lowMemoryUnused bool
+	untaken         wasm.Effects // the kinds of trap that the program before is promised not to take
 
 	guide
 }

@@ -3,6 +3,7 @@ package prove
 import (
 	"slices"
 
+	"wopt/internal/assume"
 	"wopt/internal/dense"
 	"wopt/internal/prove/hint"
 	"wopt/ir"
@@ -126,7 +127,10 @@ func (v *Visit) reject(step Verdict, failure Status) {
 
 func (v *Visit) task(after *program) task {
 	m := v.p.ssa.Module
-	return task{before: v.current, after: after, m: m, summaries: v.p.summaries, newGlobals: wasm.GlobalIdx(len(m.Globals)), self: v.index, untaken: untakenTraps(v.p.options.Assume)}
+	return task{
+		before: v.current, after: after, m: m, summaries: v.p.summaries, newGlobals: wasm.GlobalIdx(len(m.Globals)), self: v.index,
+		untaken: untakenTraps(v.p.options.Assume), lowMemoryUnused: v.p.options.Assume.Has(assume.LowMemoryUnused),
+	}
 }
 
 // attempt tries to prove some steps at once. The result has no reason if it did.

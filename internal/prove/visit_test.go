@@ -246,3 +246,36 @@ func TestCallsThroughTablesAndReferences(t *testing.T) {
 		}
 	}
 }
+
+func TestPromisesAboutMemory(t *testing.T) {
+	offsets := func(offset string) string {
+		return `(memory (export "m") 1) (func (export "f") (param i32) (result i32) (i32.load (i32.add (local.get 0) (i32.const ` + offset + `))))`
+	}
+	fold := editing("step", 0, wasm.I32Load, func(f *ir.Func, _ ir.Block, v ir.Value) {
+		in, sum := f.Instr(v), f.Arg(v, 0)
+		in.Bits, _ = f.IntValue(f.Arg(sum, 1))
+		f.Rewrite(v, in, f.Arg(sum, 0))
+	})
+	const one, two = `(import "" "a" (memory 1))`, `(import "" "a" (memory 1)) (import "" "b" (memory 1))`
+	zeros := func(imports, bytes string) string { return imports + `(data (i32.const 0) "` + bytes + `") (func)` }
+	trim := func(imports string) passes.Pass {
+		return becoming(t, "(module "+zeros(imports, "a")+")", hint.Module{})
+	}
+	for i, test := range []struct {
+		source string
+		step   passes.Pass
+		assume pass.Assumptions
+		proved bool
+	}{
+		{offsets("1024"), fold, 0, false},
+		{offsets("1024"), fold, pass.LowMemoryUnused, true},
+		{offsets("1025"), fold, pass.LowMemoryUnused, false},
+		{zeros(one, `a\00`), trim(one), pass.ZeroFilledMemory, true},
+		{zeros(one, `ab`), trim(one), pass.ZeroFilledMemory, false},
+		{zeros(two, `a\00`), trim(two), pass.ZeroFilledMemory, false},
+	} {
+		if u := proof(t, "(module "+test.source+")", wopt.Options{Passes: []string{"step"}, Assume: test.assume}, test.step).Proof.Unproved; len(u) == 0 != test.proved {
+			t.Errorf("case %d, with %v: not proved: %+v", i, test.assume, u)
+		}
+	}
+}
