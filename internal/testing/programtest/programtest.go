@@ -37,7 +37,7 @@ func Run(t *testing.T, path string) {
 		passes, assumptions, _ := strings.Cut(rest, " | ")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			options := wopt.Options{Level: wopt.Os, Passes: strings.Split(passes, ","), VerifyIR: true}
+			options := wopt.Options{Level: wopt.Os, Passes: strings.Split(passes, ",")}
 			for name := range strings.FieldsSeq(assumptions) {
 				a, ok := assume.ByName(name)
 				if !ok {
@@ -45,13 +45,15 @@ func Run(t *testing.T, path string) {
 				}
 				options.Assume |= a
 			}
-			run(t, string(file.Data), options)
+			Check(t, options, string(file.Data))
 		})
 	}
 }
 
-func run(t *testing.T, source string, options wopt.Options) {
+// Check runs one case, given as its text.
+func Check(t *testing.T, options wopt.Options, source string) {
 	t.Helper()
+	options.VerifyIR = true
 	result, err := wopt.Optimize(t.Context(), []byte(source), options)
 	if err != nil {
 		t.Fatal(err)
