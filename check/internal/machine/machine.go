@@ -51,7 +51,7 @@ type Machine struct {
 	unsound     bool     // the snapshot no longer fits the instance
 	held        []uint64 // the guest's objects that the mock host has been shown
 	broken      assume.Set
-	pauses int
+	pauses      int
 
 	// Of the call in progress:
 	step       *Step

@@ -74,7 +74,7 @@ const (
 	Overflowed
 	Stopped
 	Unfollowed // at a pause: the guest switched stacks itself, or saved more than the host has room for
-	Void // only of a run as a whole: it broke an assumption
+	Void       // only of a run as a whole: it broke an assumption
 )
 
 // Finished reports whether the call ran to its end.
