@@ -31,7 +31,7 @@ var faults = []fault{
 	{"globals", "folds a global that the host can write", `g.Mutable && (public[i] || use.changed)`, `g.Mutable && use.changed`},
 	{"dedup", "merges functions that differ in their callees", `binary.AppendUvarint(key, uint64(leader[ref.Index]))`, `binary.AppendUvarint(key, 0)`},
 	{"sweep", "forgets that a trimmed segment starts later", `e.Items, start = e.Items[1:], start+1`, `e.Items = e.Items[1:]`},
-	{"pack", "drops zeros from the data of an imported memory", `&& (m.Memories[d.Memory].Import == nil || importIsZero)`, ``},
+	{"pack", "drops zeros from the data of an imported memory", `(m.Memories[d.Memory].Import == nil || importIsZero)`, `(importIsZero || true)`},
 }
 
 // The fuzzer gets this many modules for one fault, and stops at this many miscompiles.
