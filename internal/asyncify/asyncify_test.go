@@ -65,6 +65,21 @@ func TestPausesChangeNothing(t *testing.T) {
 	}
 }
 
+// The mock host hands back objects that it has seen, so a paused call must not show it one twice.
+func TestAPauseShowsTheHostNoMoreObjects(t *testing.T) {
+	wantPauses(t, optimize(t, []byte(`(module
+	  (type $box (struct (field i32)))
+	  (import "env" "swap" (func $swap (param anyref) (result anyref)))
+	  (global $a (ref $box) (struct.new $box (i32.const 1)))
+	  (global $b (ref $box) (struct.new $box (i32.const 2)))
+	  (global $sum (export "sum") (mut i32) (i32.const 0))
+	  (func $note (param anyref)
+	    (if (ref.test (ref $box) (local.get 0))
+	      (then (global.set $sum (i32.add (global.get $sum) (struct.get $box 0 (ref.cast (ref $box) (local.get 0))))))))
+	  (func (export "f") (call $note (call $swap (global.get $a))) (call $note (call $swap (global.get $b)))))`),
+		wopt.Options{Level: wopt.O0, Asyncify: &wopt.Asyncify{}}))
+}
+
 const calls = `(module
   (import "env" "sleep" (func $sleep (param i32)))
   (import "env" "log" (func $log (param i32)))

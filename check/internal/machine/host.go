@@ -60,10 +60,11 @@ func (m *Machine) answer(code int32) (int32, error) {
 	case code == harness.CodeRefuel:
 		return m.refuel()
 	}
-	f, t := code, m.imports[code].typ
+	f, t, held := code, m.imports[code].typ, m.held
 	args := m.canonical(t.Params, m.collect(t.Params))
 	if m.config.Protocol != nil {
 		if answered, err := m.interrupt(f, args); answered || err != nil {
+			m.held = held // the call will be made again
 			return 0, err
 		}
 	}
