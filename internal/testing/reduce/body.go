@@ -44,17 +44,20 @@ func nesting(op wasm.Op) int {
 	return 0
 }
 
-// runEnds returns where the runs of whole constructs that start at from can
-// end: the short ones, and the one that takes all that is left of its block.
+// runEnds returns where the runs of whole constructs that start at from can end: the short
+// ones, the first longer one that ends in a drop, and the one that takes all that is left of its block.
 func runEnds(instrs []wasm.Instr, from int) []int {
 	var ends []int
+	kept := longestRun
 	for i, depth := from, 0; ; i++ {
 		depth += nesting(instrs[i].Op)
 		if depth < 0 || depth == 0 && len(ends) > 0 && stackcode.Divides(instrs[i].Op) {
 			return ends
 		}
 		if depth == 0 {
-			ends = append(ends[:min(len(ends), longestRun)], i+1)
+			if ends = append(ends[:min(len(ends), kept)], i+1); len(ends) > longestRun && instrs[i].Op == wasm.Drop {
+				kept = longestRun + 1
+			}
 		}
 	}
 }
