@@ -121,11 +121,10 @@ func (c *itemComparer) sameEntry(table wasm.TableIdx, x, y wasm.ConstExpr) bool 
 	}
 	// A call of a null traps as one of the wrong type does.
 	isCalled := func(m *wasm.Module, f wasm.FuncIdx, renumbered wasm.IndexMap) bool {
-		t := m.Funcs[f].Type
-		if m.Funcs[f].Import != nil && m.Types[t].Open {
-			return true // the host may give it any subtype
+		if mayHaveSubtype(m, f) {
+			return true
 		}
-		for ; ; t = m.Types[t].Supers[0] {
+		for t := m.Funcs[f].Type; ; t = m.Types[t].Supers[0] {
 			if to := renumbered(wasm.TypeSpace, uint32(t)); to != wasm.Removed && c.uses().called[table][c.uses().types.Canonical(wasm.TypeIdx(to))] {
 				return true
 			} else if len(m.Types[t].Supers) == 0 {
@@ -134,9 +133,15 @@ func (c *itemComparer) sameEntry(table wasm.TableIdx, x, y wasm.ConstExpr) bool 
 		}
 	}
 	if hasOld && isCalled(c.before, f, c.everyType) || hasNew && isCalled(c.after, g, new(wasm.Renumbering).Map) {
-		return hasOld && hasNew && c.sameCallee(f, g) && c.sameType(c.before.Funcs[f].Type, c.after.Funcs[g].Type)
+		return hasOld && hasNew && c.sameCallee(f, g) && c.sameType(c.before.Funcs[f].Type, c.after.Funcs[g].Type) &&
+			!mayHaveSubtype(c.before, f) && !mayHaveSubtype(c.after, g)
 	}
 	return true
+}
+
+// mayHaveSubtype reports whether the host can give f a type below the declared one.
+func mayHaveSubtype(m *wasm.Module, f wasm.FuncIdx) bool {
+	return m.Funcs[f].Import != nil && m.FuncType(f).Open
 }
 
 // everyType gives a type of the module before an equal one of the module after, if there is one, whatever the hint says.

@@ -100,6 +100,9 @@ func TestWrongStepsOnModules(t *testing.T) {
 		one, two = `(func $one (result i32) (i32.const 1))`, `(func $two (result i32) (i32.const 2))`
 		calls    = `(func (export "f") (param i32) (result i32) (call_indirect (result i32) (local.get 0)))`
 		counter  = `(func (export "f") (result i32) (global.get 0)`
+
+		forwarder = `(type $t (sub (func))) (type $u (sub $t (func))) (import "" "" (func $f (type $t))) (func $w (type $t) (call $f))
+			(func (export "f") (call_indirect (type $u) (i32.const 0))) (table 1 funcref)`
 	)
 	for name, test := range map[string]struct {
 		before, after string
@@ -111,6 +114,9 @@ func TestWrongStepsOnModules(t *testing.T) {
 		"an import of a subtype": {
 			`(type $t (sub (func))) (type $u (sub $t (func))) (import "" "" (func $f (type $t))) (func (export "f") (call_indirect (type $u) (i32.const 0))) (table 1 funcref) (elem (i32.const 0) $f)`,
 			`(type $t (sub (func))) (type $u (sub $t (func))) (import "" "" (func $f (type $t))) (func (export "f") (call_indirect (type $u) (i32.const 0))) (table 1 funcref)`, hint.Module{},
+		},
+		"an entry that forwards to an import of a subtype": {
+			forwarder + `(elem (i32.const 0) $w)`, forwarder + `(elem (i32.const 0) $f)`, hint.Module{Target: []wasm.FuncIdx{0, 0, 2}},
 		},
 		"a global that changes": {`(global (mut i32) (i32.const 0))` + counter + `(global.set 0 (i32.const 1)))`, `(global i32 (i32.const 0))` + counter + `)`, hint.Module{}},
 		"unlike functions": {

@@ -109,10 +109,14 @@ func forwards(m *wasm.Module, fn *wasm.Func, code *wasm.Code) bool {
 // redirect sends direct calls, and the entries of tables that are only called through, to their targets.
 func redirect(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target []wasm.FuncIdx) error {
 	toTarget := func(s wasm.Space, index uint32) uint32 {
-		if s == wasm.FuncSpace {
-			return uint32(target[index])
+		if s != wasm.FuncSpace {
+			return index
 		}
-		return index
+		// The host may give an import a subtype, and a call of that type must still trap on the forwarder.
+		if to := &m.Funcs[target[index]]; to.Import != nil && m.Types[to.Type].Open {
+			return index
+		}
+		return uint32(target[index])
 	}
 	open := refs.OpenTables(m)
 	for i, e := range m.Elems {

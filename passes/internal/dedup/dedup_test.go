@@ -58,6 +58,9 @@ func TestKeeps(t *testing.T) {
 		{Name: "locals that differ", Before: `(module (func $a (local i32) (drop (local.get 0))) (func $b (local f32) (drop (local.get 0)))
 			(func (export "f") (call $a) (call $b)))`},
 		{Name: "entries of an exported table", Before: `(module (table (export "t") 2 funcref) (elem (i32.const 0) $a $b) (func $a) (func $b))`},
+		{Name: "an entry that forwards to an import, which may have a subtype", Before: `(module (type $t (sub (func))) (type $u (sub $t (func)))
+			(import "m" "g" (func $g (type $t))) (table 1 funcref) (elem (i32.const 0) $a) (func $a (type $t) (call $g))
+			(func (export "f") (call_indirect (type $t) (i32.const 0)) (call_indirect (type $u) (i32.const 0))))`},
 		{Name: "swapped arguments", Before: `(module (import "m" "g" (func $g (param i32 i32)))
 			(func $a (param i32 i32) (call $g (local.get 1) (local.get 0))) (func (export "f") (call $a (i32.const 1) (i32.const 2))))`},
 		{Name: "endless recursion", Before: `(module (func $a (call $a)) (func (export "f") (param i32) (if (local.get 0) (then (call $a)))))`},
