@@ -125,6 +125,7 @@ func (p *pipeline) provingCode(name string, run func() error) error {
 		return run()
 	}
 	before := p.m.Clone()
+	unshareBytes(before)
 	return p.proving(name, run, func(hints *hint.Module) (bool, error) { return p.prover.Code(name, before, p.m, hints, p.eachVisit) })
 }
 
@@ -134,7 +135,18 @@ func (p *pipeline) provingModule(name string, run func() error) error {
 		return run()
 	}
 	before := p.ssa.Snapshot()
+	unshareBytes(before.Module)
 	return p.proving(name, run, func(hints *hint.Module) (bool, error) { return p.prover.Module(name, before, hints, p.eachVisit) })
+}
+
+// unshareBytes copies what a clone shares with its original, since no step is trusted to leave that alone.
+func unshareBytes(clone *wasm.Module) {
+	for i := range clone.Funcs {
+		clone.Funcs[i].Body = slices.Clone(clone.Funcs[i].Body)
+	}
+	for i := range clone.Datas {
+		clone.Datas[i].Bytes = slices.Clone(clone.Datas[i].Bytes)
+	}
 }
 
 func (p *pipeline) proving(name string, run func() error, prove func(*hint.Module) (bool, error)) error {

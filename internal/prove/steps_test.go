@@ -137,6 +137,20 @@ func TestWrongStepsOnModules(t *testing.T) {
 	}
 }
 
+func TestBytesThatAStepChangesInPlace(t *testing.T) {
+	const source = `(module (memory (export "m") 1) (data (i32.const 0) "ab") (func (export "f") (result i32) (i32.const 5)))`
+	for name, step := range map[string]passes.Pass{
+		"a body":      {Code: func(_ *pass.Context, m *wasm.Module) error { m.Funcs[0].Body[1]++; return nil }},
+		"data":        {Code: func(_ *pass.Context, m *wasm.Module) error { m.Datas[0].Bytes[0]++; return nil }},
+		"data in SSA": {Module: func(_ *pass.Context, m *ir.Module) error { m.Datas[0].Bytes[0]++; return nil }},
+	} {
+		step.Name = "step"
+		if m := proof(t, source, wopt.Options{Passes: []string{"step"}}, step); len(m.Proof.Unproved) == 0 {
+			t.Errorf("a change of %s was proved", name)
+		}
+	}
+}
+
 // A function must not be shown to equal a call of itself, by its own summary or by its own body.
 func TestNoCircularProofs(t *testing.T) {
 	for _, unfolds := range []bool{false, true} {
