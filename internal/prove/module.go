@@ -140,7 +140,7 @@ func (s *moduleStep) record(pass string, changes []change, reached []bool) (prov
 		if !reached[f] {
 			p.summaries[f] = summary{} // it, or what it calls, may have been emptied
 		} else if c.changed && p.status[f].sound() {
-			p.summaries[f] = c.summary
+			p.setSummary(wasm.FuncIdx(f), c.summary)
 		}
 	}
 	return proved

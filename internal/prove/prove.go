@@ -90,7 +90,16 @@ type Outcome struct {
 // Commit makes an outcome visible to other functions. No Visit may be under way.
 func (p *Prover) Commit(f wasm.FuncIdx, o Outcome) {
 	if p.status[f] = o.status; o.summary.known {
-		p.summaries[f] = o.summary
+		p.setSummary(f, o.summary)
+	}
+}
+
+// setSummary keeps the old summary if only that one shows f to end. Callers count on it, and its rank keeps f from calling them.
+func (p *Prover) setSummary(f wasm.FuncIdx, s summary) {
+	if old := &p.summaries[f]; old.known && s.effects&^old.effects&wasm.MayNotReturn != 0 {
+		old.final = old.final || s.final
+	} else {
+		*old = s
 	}
 }
 

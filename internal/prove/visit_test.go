@@ -1,6 +1,7 @@
 package prove_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +123,38 @@ func TestADeadFunctionLosesItsSummary(t *testing.T) {
 		if visit.Settle(); visit.Verdicts()[0].Proved != harmless {
 			t.Errorf("a new call of function %d: proved is %v", callee, !harmless)
 		}
+	}
+}
+
+// Its callers still count on a function to end, though it has gained a loop that never runs.
+func TestALoopDoesNotLetAFunctionCallItsCaller(t *testing.T) {
+	module := func(callee string) *ir.Module {
+		return ir.NewModule(codetest.Parse(t, `(module (func (param i32) `+callee+`) (func (export "f") (param i32) (call 0 (local.get 0))))`))
+	}
+	const loop = `(loop (br_if 0 (i32.ne (local.get 0) (local.get 0))))`
+	ssa := module("")
+	p := prove.New(ssa.Module, prove.Options{})
+	p.BeginTrip(ssa)
+	proves := func(index wasm.FuncIdx, before, after *ir.Module) bool {
+		var (
+			f, g  ir.Func
+			visit prove.Visit
+		)
+		if err := errors.Join(new(lift.Lifter).Lift(&f, before, index), new(lift.Lifter).Lift(&g, after, index)); err != nil {
+			t.Fatal(err)
+		}
+		visit.Begin(p, &f)
+		visit.Step(&g, "step", 1, new(hint.Func))
+		visit.Settle()
+		visit.Summarize()
+		p.Commit(index, visit.Outcome)
+		return visit.Verdicts()[0].Proved
+	}
+	if !proves(0, ssa, ssa) || !proves(1, ssa, ssa) || !proves(0, ssa, module(loop)) {
+		t.Fatalf("%+v", p.Status())
+	}
+	if proves(0, module(loop), module(loop+"(call 1 (local.get 0))")) {
+		t.Error("an endless recursion was proved")
 	}
 }
 
