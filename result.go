@@ -54,6 +54,8 @@ type Proof struct {
 	ProvedBytes int `json:"provedBytes"`
 	// Unproved lists the other functions. They need not be wrong.
 	Unproved []UnprovedFunc `json:"unproved"`
+	// UnprovedStep names a step that was not proved, in an output that has no function body to list for it.
+	UnprovedStep string `json:"unprovedStep,omitempty"`
 }
 
 // UnprovedFunc is a function of the output, and the first step on its way that was not proved.
@@ -84,6 +86,9 @@ func moduleResult(m *driver.Module, proves bool) ModuleResult {
 			s := m.Proof[i]
 			proof.Unproved = append(proof.Unproved, UnprovedFunc{wasm.FuncIdx(i), fn.Name, fn.Size(), s.Pass, s.Reason, s.Lead})
 		}
+	}
+	if proof.Bytes == 0 && m.Proof != nil {
+		proof.UnprovedStep = m.Doubted
 	}
 	result.Proof = proof
 	return result

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,9 +33,10 @@ func (c *checking) optionsFor(proof *wopt.Proof) check.Options {
 
 // proofReport sums the proofs of all core modules.
 type proofReport struct {
-	Bytes       int            `json:"bytes"`
-	ProvedBytes int            `json:"provedBytes"`
-	Unproved    []unprovedFunc `json:"unproved"`
+	Bytes        int            `json:"bytes"`
+	ProvedBytes  int            `json:"provedBytes"`
+	Unproved     []unprovedFunc `json:"unproved"`
+	UnprovedStep string         `json:"unprovedStep,omitempty"`
 }
 
 type unprovedFunc struct {
@@ -49,6 +51,7 @@ func newProofReport(modules []wopt.ModuleResult) *proofReport {
 	r := &proofReport{Unproved: []unprovedFunc{}}
 	for i, m := range modules {
 		r.Bytes, r.ProvedBytes = r.Bytes+m.Proof.Bytes, r.ProvedBytes+m.Proof.ProvedBytes
+		r.UnprovedStep = cmp.Or(r.UnprovedStep, m.Proof.UnprovedStep)
 		for _, f := range m.Proof.Unproved {
 			r.Unproved = append(r.Unproved, unprovedFunc{i, f})
 		}
@@ -58,6 +61,9 @@ func newProofReport(modules []wopt.ModuleResult) *proofReport {
 
 // line rounds down, so that it never says more than was proved. The report of the check may be nil.
 func (r *proofReport) line(tested *check.Report) string {
+	if len(r.Unproved) == 0 && r.UnprovedStep != "" {
+		return "the step " + r.UnprovedStep + " is not proved"
+	}
 	if len(r.Unproved) == 0 {
 		return "proved 100% of the code"
 	}

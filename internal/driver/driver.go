@@ -59,6 +59,7 @@ type Module struct {
 	Features      wasm.Features
 	Fallbacks     int
 	CannotPause   []string
+	Doubted       string         // with a Proof: the first step on the module that was not proved
 	Proof         []prove.Status // by function; nil if none was asked for, or the code is the input's
 }
 

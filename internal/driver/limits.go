@@ -76,7 +76,7 @@ func (r *run) transformWithinLimits(out *Module, counts *profile.Counts) (ok boo
 
 func (r *run) record(out *Module, p *pipeline) {
 	if out.Fallbacks = p.fallbacks; p.prover != nil {
-		out.Proof = p.prover.Status()
+		out.Proof, out.Doubted = p.prover.Status(), p.doubted
 	}
 	r.noteAsyncify(out, p.asyncify)
 	r.result.Times.add(p.times...)

@@ -40,6 +40,8 @@ type pipeline struct {
 
 	times     passTimes
 	fallbacks int
+	// doubted is the first step on the module that was not proved.
+	doubted string
 	// unlowered lists the functions that could neither be lowered nor keep their bodies.
 	unlowered     []wasm.FuncOrigin
 	unloweredName string

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -157,8 +158,10 @@ func (p *pipeline) proving(name string, run func() error, prove func(*hint.Modul
 	}
 	start := time.Now()
 	proved, err := prove(hints)
-	if p.times.add(PassTime{proveStage + " " + name, time.Since(start)}); !count(p.c.Serial(), name, proved) && p.RequireProof {
-		p.unproved = name
+	if p.times.add(PassTime{proveStage + " " + name, time.Since(start)}); !count(p.c.Serial(), name, proved) {
+		if p.doubted = cmp.Or(p.doubted, name); p.RequireProof {
+			p.unproved = name
+		}
 	}
 	return err
 }

@@ -151,6 +151,14 @@ func TestBytesThatAStepChangesInPlace(t *testing.T) {
 	}
 }
 
+func TestAWrongStepShowsWithoutAFunction(t *testing.T) {
+	step := passes.Pass{Name: "step", Code: func(_ *pass.Context, m *wasm.Module) error { m.Datas[0].Bytes = []byte("xy"); return nil }}
+	m := proof(t, `(module (memory (export "m") 1) (data (i32.const 0) "ab"))`, wopt.Options{Passes: []string{"step"}}, step)
+	if m.Proof.UnprovedStep != "step" {
+		t.Errorf("%+v", m.Proof)
+	}
+}
+
 // A function must not be shown to equal a call of itself, by its own summary or by its own body.
 func TestNoCircularProofs(t *testing.T) {
 	for _, unfolds := range []bool{false, true} {
