@@ -37,7 +37,7 @@ func pause(t *testing.T, result *wopt.Result) *check.Report {
 		t.Fatal(err)
 	}
 	if report.Verdict == check.NotChecked {
-		testenv.Tool(t, "node")
+		testenv.Node(t)
 	}
 	return report
 }
