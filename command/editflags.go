@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"wopt/command/internal/flags"
+	"wopt/internal/assume"
 	"wopt/internal/edit"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -22,8 +23,6 @@ type editFlags struct {
 const (
 	lowerMemory64   = "memory64-lowering"
 	mostWebSegments = 100_000
-	// lowMemory is the end of the addresses that --low-memory-unused speaks of.
-	lowMemory = 1024
 )
 
 // earlyEdit is an edit that comes before optimization, under the name of wasm-opt's pass.
@@ -58,8 +57,8 @@ var earlyEdits = []earlyEdit{
 		return edit.StackCheck(j.passArgs["stack-check-handler"]), nil
 	}},
 	{"safe-heap", "", "check the address and alignment of each access", func(j *job) (edit.Edit, error) {
-		if j.options.Assume&pass.LowMemoryUnused != 0 {
-			return edit.SafeHeap(lowMemory), nil
+		if j.options.Assume.Has(assume.LowMemoryUnused) {
+			return edit.SafeHeap(assume.LowMemory), nil
 		}
 		return edit.SafeHeap(1), nil
 	}},
