@@ -182,3 +182,8 @@ func Instrs(fn *wasm.Func) []wasm.Instr {
 func (refs Refs) HasTailCall(f wasm.FuncIdx) bool {
 	return refs.Has(f, func(ref Ref) bool { return IsTailCall(ref.Op) })
 }
+
+// MayHaveSubtype reports whether the host can give f any subtype of its declared type.
+func MayHaveSubtype(m *wasm.Module, f wasm.FuncIdx) bool {
+	return m.Funcs[f].Import != nil && m.FuncType(f).Open
+}

@@ -162,3 +162,8 @@ func NeedsConstant(op wasm.Op) bool {
 	}
 	return false
 }
+
+// IsAllocation reports whether op makes a struct or an array.
+func IsAllocation(op wasm.Op) bool {
+	return op == wasm.StructNew || op == wasm.StructNewDefault || op >= wasm.ArrayNew && op <= wasm.ArrayNewElem
+}

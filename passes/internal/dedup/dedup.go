@@ -113,7 +113,7 @@ func redirect(c *pass.Context, m *wasm.Module, refs stackcode.Refs, target []was
 			return index
 		}
 		// The host may give an import a subtype, and a call of that type must still trap on the forwarder.
-		if to := &m.Funcs[target[index]]; to.Import != nil && m.Types[to.Type].Open {
+		if stackcode.MayHaveSubtype(m, target[index]) {
 			return index
 		}
 		return uint32(target[index])

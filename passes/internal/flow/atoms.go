@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes/internal/program"
 	"wopt/wasm"
@@ -58,10 +59,6 @@ type site struct {
 	v ir.Value
 }
 
-func isAllocation(op wasm.Op) bool {
-	return op < wasm.NumOps && op.Info().Effects&wasm.Allocates != 0 && !ir.IsCall(op) && !ir.IsTailCall(op)
-}
-
 // planter grows a forest.
 type planter struct {
 	*forest
@@ -114,7 +111,7 @@ func findLeaves(p *program.Program) map[wasm.HeapType][]leaf {
 	leaves := map[wasm.HeapType][]leaf{}
 	p.EachBlock(func(f *ir.Func, b ir.Block) {
 		for _, v := range f.Insts(b) {
-			if heap := f.Type(v).Heap(); isAllocation(f.Op(v)) {
+			if heap := f.Type(v).Heap(); stackcode.IsAllocation(f.Op(v)) {
 				leaves[heap] = append(leaves[heap], leaf{site{f, v}, names[site{f, v}]})
 			}
 		}

@@ -9,6 +9,7 @@
 package flow
 
 import (
+	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes/internal/program"
 	"wopt/passes/pass"
@@ -134,18 +135,13 @@ func (a *analysis) constantSet(in wasm.Instr) set {
 	if in.Op != wasm.RefFunc {
 		return a.of(a.constant(in))
 	}
-	if hasUnknownType(a.p, in.Func()) {
+	if stackcode.MayHaveSubtype(a.p.Module.Module, in.Func()) {
 		return a.of(host)
 	}
 	if f, ok := a.constants[in]; ok {
 		return a.make(f)
 	}
 	return empty // nothing uses it
-}
-
-// hasUnknownType reports whether the host may give the function any subtype of the one declared.
-func hasUnknownType(p *program.Program, f wasm.FuncIdx) bool {
-	return p.Funcs[f].Import != nil && p.FuncType(f).Open
 }
 
 // solve runs until nothing grows. Sets spread before instructions look at them, so that each sees much at once.

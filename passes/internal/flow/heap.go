@@ -74,11 +74,6 @@ func (a *analysis) beginAllocation(in *instruction) {
 	a.add(b.node(in.v), a.make(made))
 }
 
-// isAccess reports whether op reads or writes the struct or array that is its first operand.
-func isAccess(op wasm.Op) bool {
-	return op >= wasm.StructGet && op <= wasm.StructSet || op >= wasm.ArrayGet && op <= wasm.ArrayInitElem
-}
-
 func isPackedRead(op wasm.Op) bool {
 	return op == wasm.StructGetS || op == wasm.StructGetU || op == wasm.ArrayGetS || op == wasm.ArrayGetU
 }

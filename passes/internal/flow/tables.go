@@ -66,7 +66,7 @@ func fixedTables(p *program.Program) []*fixedTable {
 		}
 		e, in := &m.Elems[init.Index], p.Init.Instr(p.Value(init))
 		start, known := stackcode.FixedOffset(e.Offset)
-		if !known || in.Op != wasm.RefNull && (in.Op != wasm.RefFunc || hasUnknownType(p, in.Func())) {
+		if !known || in.Op != wasm.RefNull && (in.Op != wasm.RefFunc || stackcode.MayHaveSubtype(p.Module.Module, in.Func())) {
 			tables[e.Table] = nil
 		} else if table, index := tables[e.Table], start+uint64(init.Item); table != nil {
 			table.indices, table.entries[index] = append(table.indices, index), &entry{init: init}

@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"wopt/internal/stackcode"
 	"wopt/ir"
+	"wopt/passes/internal/program"
 	"wopt/wasm"
 )
 
@@ -21,9 +23,9 @@ func (a *analysis) begin(in *instruction) {
 		a.beginReturn(in)
 	case ir.IsCall(op) || ir.IsTailCall(op):
 		a.beginCall(in)
-	case isAllocation(op):
+	case stackcode.IsAllocation(op):
 		a.beginAllocation(in)
-	case isAccess(op):
+	case program.IsAccess(op):
 		a.beginAccess(in)
 	case op == wasm.RefCast:
 		a.connectOnly(b.node(args[0]), result, instr.ValType())
@@ -133,7 +135,7 @@ func (a *analysis) update(in *instruction) {
 		a.addTruth(result, x != empty && y != empty && (x != y || !one), a.overlap(x, y))
 	case ir.IsCall(op) || ir.IsTailCall(op):
 		a.updateCall(in)
-	case isAccess(op):
+	case program.IsAccess(op):
 		a.updateAccess(in)
 	case isArithmetic(op):
 		a.updateArithmetic(in)

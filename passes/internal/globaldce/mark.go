@@ -195,7 +195,7 @@ func (k *marker) kindsReaching(table wasm.TableIdx, f wasm.FuncIdx) func(yield f
 }
 
 func (k *marker) reachable(table wasm.TableIdx, f wasm.FuncIdx) bool {
-	if fn := &k.m.Funcs[f]; fn.Import != nil && k.m.Types[fn.Type].Open {
+	if stackcode.MayHaveSubtype(k.m, f) {
 		return true // the host may give it any subtype
 	}
 	for kind := range k.kindsReaching(table, f) {

@@ -39,7 +39,7 @@ func split(m *wasm.Module, init wasm.ConstExpr) (rest wasm.ConstExpr) {
 			start, starts = starts[len(starts)-n], starts[:len(starts)-n]
 		}
 		starts, rest = append(starts, start), append(rest, in)
-		if in.Op.Info().Effects&wasm.Allocates != 0 && i < len(init)-1 && len(m.Globals) < wasm.MaxItems {
+		if stackcode.IsAllocation(in.Op) && i < len(init)-1 && len(m.Globals) < wasm.MaxItems {
 			m.Globals = append(m.Globals, wasm.Global{Type: wasm.RefTo(wasm.DefinedHeap(in.Type()), false), Init: slices.Clone(rest[start:])})
 			rest = append(rest[:start], wasm.Instr{Op: wasm.GlobalGet, A: uint32(len(m.Globals) - 1)})
 		}

@@ -42,3 +42,8 @@ func Zero(f *ir.Func, t wasm.ValType) ir.Value {
 func IsZero(f *ir.Func, v ir.Value) bool {
 	return f.Op(v) == wasm.RefNull || f.IsConst(v) && !f.Type(v).IsRef() && f.Instr(v) == wasm.Zero(f.Type(v))
 }
+
+// IsAccess reports whether op reads or writes the struct or array that is its first operand.
+func IsAccess(op wasm.Op) bool {
+	return op >= wasm.StructGet && op <= wasm.StructSet || op >= wasm.ArrayGet && op <= wasm.ArrayInitElem
+}

@@ -27,11 +27,9 @@ type Program struct {
 
 // Load unpacks m. It returns nil if some function is not lifted, or if two types are equal, as none are after a sweep.
 func Load(c *pass.Context, m *ir.Module) (*Program, error) {
-	p := &Program{Module: m, Bodies: make([]*ir.Func, len(m.Funcs)), Subtyping: wasm.NewSubtyping(m.Module)}
-	for t := range wasm.TypeIdx(len(m.Types)) {
-		if p.Subtyping.Canonical(t) != t {
-			return nil, nil
-		}
+	p := &Program{Module: m, Bodies: make([]*ir.Func, len(m.Funcs)), Subtyping: m.Subtyping()}
+	if HasEqualTypes(m.Module, p.Subtyping) {
+		return nil, nil
 	}
 	for f := range wasm.FuncIdx(len(m.Funcs)) {
 		if m.Funcs[f].Import == nil && !m.Lifted(f) {

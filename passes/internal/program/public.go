@@ -102,3 +102,13 @@ func Brand(m *wasm.Module, first wasm.TypeIdx, public []bool) {
 		m.Types = append(m.Types, wasm.Type{Kind: wasm.StructKind, SameGroup: true})
 	}
 }
+
+// HasEqualTypes reports whether two of m's types are one, given its subtyping. After a sweep none are.
+func HasEqualTypes(m *wasm.Module, types *wasm.Subtyping) bool {
+	for t := range wasm.TypeIdx(len(m.Types)) {
+		if types.Canonical(t) != t {
+			return true
+		}
+	}
+	return false
+}

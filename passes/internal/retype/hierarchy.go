@@ -3,6 +3,7 @@ package retype
 import (
 	"slices"
 
+	"wopt/internal/stackcode"
 	"wopt/ir"
 	"wopt/passes/internal/program"
 	"wopt/wasm"
@@ -73,8 +74,10 @@ func (r *retyper) requireForBlock(b *body, block ir.Block) {
 			if t, ok := in.ValType().Heap().Defined(); ok && !slices.Contains(r.casts[t], from) {
 				r.casts[t] = append(r.casts[t], from)
 			}
-		case wasm.StructNew, wasm.StructNewDefault, wasm.ArrayNew, wasm.ArrayNewDefault, wasm.ArrayNewFixed, wasm.ArrayNewData, wasm.ArrayNewElem:
-			r.allocated[in.A] = true
+		default:
+			if stackcode.IsAllocation(in.Op) {
+				r.allocated[in.A] = true
+			}
 		}
 	}
 	for _, e := range f.Succs(block) {

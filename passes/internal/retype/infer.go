@@ -69,9 +69,7 @@ func (r *retyper) receiver(b *body, v ir.Value, i int) (wasm.TypeIdx, bool) {
 }
 
 // isAccess reports whether op names the type of the struct or array that is its first operand.
-func isAccess(op wasm.Op) bool {
-	return op >= wasm.StructGet && op <= wasm.StructSet || op >= wasm.ArrayGet && op <= wasm.ArrayInitElem && op != wasm.ArrayLen
-}
+func isAccess(op wasm.Op) bool { return program.IsAccess(op) && op != wasm.ArrayLen }
 
 // accessed returns the field that the access v names, or nil if it has no object.
 func (r *retyper) accessed(b *body, v ir.Value) *field {

@@ -13,14 +13,10 @@ func (s *walker) initializer(x ir.Value) wasm.ConstExpr {
 		return nil
 	}
 	g := &s.f.Module().Globals[s.f.Instr(x).Global()]
-	if g.Mutable || g.Import != nil || !allocates(g.Init[len(g.Init)-1].Op) {
+	if g.Mutable || g.Import != nil || !stackcode.IsAllocation(g.Init[len(g.Init)-1].Op) {
 		return nil
 	}
 	return g.Init
-}
-
-func allocates(op wasm.Op) bool {
-	return op == wasm.StructNew || op == wasm.StructNewDefault || op >= wasm.ArrayNew && op <= wasm.ArrayNewElem
 }
 
 // allocation returns the instruction that made the object x, here or in a global.
@@ -28,7 +24,7 @@ func (s *walker) allocation(x ir.Value) (wasm.Instr, bool) {
 	if init := s.initializer(x); init != nil {
 		return init[len(init)-1], true
 	}
-	return s.f.Instr(x), allocates(s.f.Op(x))
+	return s.f.Instr(x), stackcode.IsAllocation(s.f.Op(x))
 }
 
 // areDistinct reports whether two values are objects from different allocations.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wopt/internal/dense"
+	"wopt/passes/internal/program"
 	"wopt/wasm"
 )
 
@@ -147,11 +148,5 @@ func (s *section) define(l layout) (*wasm.Module, []uint32, bool) {
 			m.Types = append(m.Types, def)
 		}
 	}
-	types := wasm.NewSubtyping(m)
-	for t := range wasm.TypeIdx(len(m.Types)) {
-		if types.Canonical(t) != t {
-			return nil, nil, false
-		}
-	}
-	return m, to, true
+	return m, to, !program.HasEqualTypes(m, wasm.NewSubtyping(m))
 }

@@ -47,11 +47,8 @@ func rebuild(c *pass.Context, m *wasm.Module, layouts func(*section) []layout) e
 		return nil
 	}
 	s := &section{m: m, public: program.PublicTypes(m, c.Assume), uses: make([]usage, len(m.Types))}
-	types := wasm.NewSubtyping(m)
-	for t := range wasm.TypeIdx(len(m.Types)) {
-		if types.Canonical(t) != t {
-			return nil // the sweep comes first
-		}
+	if program.HasEqualTypes(m, wasm.NewSubtyping(m)) {
+		return nil // the sweep comes first
 	}
 	if err := s.survey(c); err != nil {
 		return err
