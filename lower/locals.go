@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"wopt/ir"
 	"wopt/wasm"
 )
 
@@ -60,6 +61,23 @@ func (a *allocator) assignLocals() int {
 	}
 	a.number()
 	return len(a.colors)
+}
+
+// home is the local of a block's parameter.
+type home struct {
+	param ir.Value
+	index wasm.LocalIdx
+}
+
+func (a *allocator) appendHomes(homes []home) []home {
+	for _, b := range a.blocks {
+		for _, p := range a.f.Params(b) {
+			if a.classOf[p] != 0 {
+				homes = append(homes, home{p, a.colors[a.classes[a.find(p)].color].index})
+			}
+		}
+	}
+	return homes
 }
 
 func (a *allocator) colorsOf(t wasm.ValType) *typeColors {

@@ -49,11 +49,21 @@ type Lowerer struct {
 	stacker   stacker
 	allocator allocator
 	emitter   emitter
+	homes     []home // of the parameters of blocks, in the attempt that is kept
 }
 
-// Lower makes f the locals and body of fn. It leaves f unfit for further use.
-// AddHandlerTypes must have run on f's module.
+// Lower makes f the locals and body of fn. It leaves f unfit for further use, but that the [ir.Func.Local]
+// of a block's parameter is the one that lifting fn would give it. AddHandlerTypes must have run on f's module.
 func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
+	l.homes = l.homes[:0]
+	err := l.lower(f, fn, options)
+	for _, h := range l.homes {
+		f.SetLocal(h.param, ir.Local(h.index)+1)
+	}
+	return err
+}
+
+func (l *Lowerer) lower(f *ir.Func, fn *wasm.Func, options Options) error {
 	options.FewLocals = min(cmp.Or(options.FewLocals, wasm.MaxLocals), wasm.MaxLocals)
 	if err := l.preparer.prepare(f, options); err != nil {
 		return err
@@ -62,6 +72,7 @@ func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
 	if err := l.attempt(f, fn, options); err != nil {
 		return err
 	}
+	l.homes = l.allocator.appendHomes(l.homes)
 	// A hoisted copy holds its local from there on: from the entry for a zero, and across all arms of a br_table.
 	if len(l.allocator.declared) > options.FewLocals {
 		l.allocator.sparing = true
@@ -71,7 +82,7 @@ func (l *Lowerer) Lower(f *ir.Func, fn *wasm.Func, options Options) error {
 	if options.Thorough && l.allocator.splitBranchesWithCopies() {
 		other := *fn
 		if l.attempt(f, &other, options) == nil && other.Size() < fn.Size() && len(l.allocator.declared) <= options.FewLocals {
-			*fn = other
+			*fn, l.homes = other, l.allocator.appendHomes(l.homes[:0])
 		}
 	}
 	return nil

@@ -74,6 +74,11 @@ type Groups[Key ~uint32, Item any] struct {
 // Reset empties every list.
 func (g *Groups[Key, Item]) Reset() { g.keys, g.added = g.keys[:0], g.added[:0] }
 
+// Reserve is Reset, with room for n items.
+func (g *Groups[Key, Item]) Reserve(n int) {
+	g.keys, g.added = Reserved(g.keys, n), Reserved(g.added, n)
+}
+
 // Add appends item to key's list.
 func (g *Groups[Key, Item]) Add(key Key, item Item) {
 	g.keys, g.added = append(g.keys, key), append(g.added, item)

@@ -211,7 +211,7 @@ func (r *run) transform(out *Module, counts *profile.Counts, caution caution) (*
 		return nil, err
 	}
 	if r.dropCustoms(m); r.Prove || r.RequireProof {
-		p.prover = prove.New(m, prove.Options{Assume: r.Assume, Leads: !r.RequireProof})
+		p.prover = prove.New(m, prove.Options{Assume: r.Assume, Leads: !r.RequireProof, Undoes: r.RequireProof})
 	}
 	return p, blame("the pipeline", func() error { return p.run(r.steps(settings, used, caution.undone)) })
 }

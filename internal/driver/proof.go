@@ -108,7 +108,7 @@ func (v *visitor) proveLowering(p *pipeline, o *outcome) error {
 		v.proveFallback(p, v.f.Index(), o)
 		return nil
 	}
-	v.proof.Lower(o.lowered, lowerStage)
+	v.proof.Lower(&v.f, o.lowered, lowerStage)
 	o.proof = v.proof.Outcome
 	return v.takeVerdicts(p)
 }

@@ -33,6 +33,9 @@ func (c *bodyComparer) same(f, g *wasm.Func, r *wasm.Renumbering, target []wasm.
 	rest := c.after.Instrs
 	for _, in := range c.before.Instrs {
 		switch {
+		case len(rest) > 0 && namesNothing(in.Op) && in.Unplaced() == rest[0].Unplaced():
+			rest = rest[1:]
+			continue
 		case in.Op == wasm.GlobalSet && r.Map(wasm.GlobalSpace, in.A) == wasm.Removed:
 			in = wasm.Instr{Op: wasm.Drop}
 		case in.Op == wasm.DataDrop && r.Map(wasm.DataSpace, in.A) == wasm.Removed, in.Op == wasm.ElemDrop && r.Map(wasm.ElemSpace, in.A) == wasm.Removed:
@@ -46,6 +49,12 @@ func (c *bodyComparer) same(f, g *wasm.Func, r *wasm.Renumbering, target []wasm.
 	return len(rest) == 0 && slices.EqualFunc(f.Locals, g.Locals, func(x, y wasm.LocalRun) bool {
 		return x.Count == y.Count && x.Type.MapIndices(renumbered) == y.Type
 	}) && complete
+}
+
+// namesNothing reports whether op is one of the common ones whose immediates mean the same in any module.
+func namesNothing(op wasm.Op) bool {
+	imm := op.Info().Imm
+	return imm == wasm.ImmNone || imm == wasm.ImmLocal || imm == wasm.ImmLabel || op == wasm.I32Const
 }
 
 func (c *bodyComparer) sameInstr(x, y wasm.Instr, renumbered wasm.IndexMap, target []wasm.FuncIdx) bool {

@@ -30,6 +30,36 @@ func (s *simulation) skipPlainly(x *side) bool {
 	return true
 }
 
+// maxParts bounds how deep a condition is taken apart.
+const maxParts = 8
+
+// residue returns a condition that equals cond on the current path, without the parts that are known facts.
+func (s *simulation) residue(cond term.ID, depth int) term.ID {
+	if x, y, ok := s.Conjuncts(cond); ok && depth < maxParts {
+		return s.And(s.residue(x, depth+1), s.residue(y, depth+1))
+	} else if _, _, ok := s.Conjuncts(s.Not(cond)); ok && depth < maxParts {
+		return s.Not(s.residue(s.Not(cond), depth))
+	}
+	switch s.spend(instSteps); {
+	case depth == 0:
+	case s.isStated(cond, s.facts):
+		return term.True
+	case s.isStated(s.Not(cond), s.facts):
+		return term.False
+	}
+	return cond
+}
+
+// isPartOf guesses whether cond was joined with others to make whole.
+func (s *simulation) isPartOf(cond, whole term.ID, depth int) bool {
+	x, y, ok := s.Conjuncts(whole)
+	if !ok {
+		x, y, ok = s.Conjuncts(s.Not(whole))
+	}
+	s.spend(instSteps)
+	return cond == whole || cond == s.Not(whole) || ok && depth < maxParts && (s.isPartOf(cond, x, depth+1) || s.isPartOf(cond, y, depth+1))
+}
+
 // awaitsTwin reports whether the other side is likely to make the check of x too, once it is past its branch.
 func (s *simulation) awaitsTwin(x *side) bool {
 	return s.becomes != nil && !s.inPlace && !s.unfolded && s.other(x).branches() && (x == &s.a || s.survivors.Has(x.in.name))
@@ -102,6 +132,9 @@ func (s *simulation) afterLags() bool {
 // unpairedBranch moves on where a side waits at a branch or a table that the other does not seem to have.
 func (s *simulation) unpairedBranch() (ended bool) {
 	b, a := &s.b, &s.a
+	if s.converts && b.stop == atBranch && a.stop == atBranch && s.isPartOf(b.cond, a.cond, 0) {
+		return s.forkAlone(b)
+	}
 	x := b
 	if !b.branches() || a.branches() && s.afterLags() {
 		x = a

@@ -131,7 +131,7 @@ func (s *codeStep) function(v *Visit, f wasm.FuncIdx, unfolded *[]wasm.FuncIdx) 
 	x, y := &s.before.Funcs[f], &s.after.Funcs[to]
 	v.bodies.globals = s.after.Globals
 	defer func() { v.bodies.globals = nil }()
-	if !s.renumbers() && bytes.Equal(x.Body, y.Body) && slices.Equal(x.Locals, y.Locals) || v.bodies.same(x, y, s.r, s.target) {
+	if !s.renumbers() && bytes.Equal(x.Body, y.Body) && slices.Equal(x.Locals, y.Locals) || (len(s.added) == 0 || s.renumbers()) && v.bodies.same(x, y, s.r, s.target) {
 		return ""
 	}
 	if s.renumbers() {

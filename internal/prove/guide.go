@@ -11,7 +11,7 @@ import (
 )
 
 // maxBatch bounds the steps that are proved at once, each of which holds a copy of the function.
-const maxBatch = 6
+const maxBatch = 8
 
 // step is a function as a pass left it.
 type step struct {

@@ -25,10 +25,10 @@ func (p *program) findLiveness(limit int) (ok bool) {
 		return true
 	}
 	l.home, l.seen = dense.Cleared(l.home, len(p.widths)), dense.Cleared(l.seen, len(p.blocks))
-	l.in.Reset()
-	l.readers.Reset()
-	l.preds.Reset()
-	l.succs.Reset()
+	l.in.Reserve(len(p.slots))
+	l.readers.Reserve(len(p.slots) / 2)
+	l.preds.Reserve(len(p.edges))
+	l.succs.Reserve(len(p.edges))
 	for b := range p.blocks {
 		for _, x := range p.list(p.blocks[b].params) {
 			l.home[x] = blockID(b)
@@ -58,10 +58,16 @@ func (p *program) findLiveness(limit int) (ok bool) {
 	l.preds.Seal(len(p.blocks))
 	l.succs.Seal(len(p.blocks))
 	for x := range slot(len(p.widths)) {
-		for l.work = append(l.work[:0], l.readers.Of(x)...); len(l.work) > 0; limit-- {
-			if b := dense.Pop(&l.work); l.seen[b] != x && b != l.home[x] {
-				l.seen[b], l.work = x, append(l.work, l.preds.Of(b)...)
-				l.in.Add(b, x)
+		l.work = l.work[:0]
+		for next := l.readers.Of(x); len(next) > 0 || len(l.work) > 0; {
+			for _, b := range next {
+				if l.seen[b] != x && b != l.home[x] {
+					l.seen[b], l.work = x, append(l.work, b)
+					l.in.Add(b, x)
+				}
+			}
+			if limit, next = limit-len(next), nil; len(l.work) > 0 {
+				next = l.preds.Of(dense.Pop(&l.work))
 			}
 		}
 		if limit < 0 {

@@ -72,6 +72,7 @@ type guess uint8
 
 const (
 	likeValuesVary guess = iota // its parameters, and all that begin equal to one
+	localsVary                  // its parameters, in pairs by their locals; or else as likeValuesVary
 	paramsVary
 	nothingVaries
 	twinsVary // the parameters after, each with the variables before that it stands for
@@ -324,6 +325,8 @@ func (s *simulation) generalize(m *merge) {
 	}
 	if l == nil && m.isLoop && s.guess == twinsVary {
 		l = s.twins(m)
+	} else if l == nil && m.isLoop && s.guess == localsVary {
+		l = s.pairedByLocal(m)
 	}
 	varies, column := filled(&s.flags, n, false), filled(&s.terms, len(m.arrivals), term.None)
 	spreads := filled(&s.flags, n, false) // by leader
@@ -340,7 +343,7 @@ func (s *simulation) generalize(m *merge) {
 		}
 		leader := s.firstLike(m, l, i)
 		m.leaders[i], varies[i] = leader, differs || l != nil && l.varies[i] || l == nil && s.guess != nothingVaries && s.mayVary(m, i)
-		spreads[leader] = spreads[leader] || varies[i] && l == nil && s.guess == likeValuesVary
+		spreads[leader] = spreads[leader] || varies[i] && l == nil && s.guess <= localsVary
 	}
 	firstVarying := filled(&s.ints, n, -1)
 	for i, leader := range m.leaders {
@@ -422,6 +425,32 @@ func (s *simulation) twins(m *merge) *lesson {
 	return l
 }
 
+// pairedByLocal guesses the lesson that the loop at m will teach, if each of its parameters has one on the other side with its local and its first value.
+func (s *simulation) pairedByLocal(m *merge) *lesson {
+	l := &lesson{varies: filled(&s.flags, len(m.variables), false), classes: filled(&s.ints, len(m.variables), 0)}
+	var unpaired []int
+	for i, v := range m.variables {
+		if l.varies[i] = s.mayVary(m, i); !l.varies[i] || v.slot >= v.side.state {
+			continue
+		}
+		local := v.side.localAt(v.place(m), v.slot)
+		if l.classes[i] = int(local); v.side == &s.b {
+			unpaired = append(unpaired, i)
+			continue
+		}
+		s.Steps += len(unpaired)
+		at := slices.IndexFunc(unpaired, func(j int) bool { return l.classes[j] == int(local) && m.values[j] == m.values[i] })
+		if at < 0 || local == ir.NoLocal {
+			return nil
+		}
+		unpaired = slices.Delete(unpaired, at, at+1)
+	}
+	if len(unpaired) > 0 {
+		return nil
+	}
+	return l
+}
+
 // twin returns the slot after that should stand, at m, for its i'th variable, which is one before.
 func (s *simulation) twin(m *merge, i int) slot {
 	x := m.variables[i].slot
@@ -437,11 +466,22 @@ func (s *simulation) twin(m *merge, i int) slot {
 	return twin
 }
 
-func (v variable) isParam(m *merge) bool {
+// place returns where m is on the side of v.
+func (v variable) place(m *merge) pc {
 	if v.side == &v.side.b {
-		return slices.Contains(v.side.paramsAt(m.before), v.slot)
+		return m.before
 	}
-	return slices.Contains(v.side.paramsAt(m.after), v.slot)
+	return m.after
+}
+
+func (v variable) isParam(m *merge) bool { return slices.Contains(v.side.paramsAt(v.place(m)), v.slot) }
+
+// localAt returns the local of a parameter of the block that starts at the given place, if that is known.
+func (p *program) localAt(at pc, param slot) ir.Local {
+	if locals := p.blocks[p.insts[at].block].locals; locals.count > 0 {
+		return p.locals[int(locals.start)+slices.Index(p.paramsAt(at), param)]
+	}
+	return ir.NoLocal
 }
 
 func (p *program) startsLoop(at pc) bool {

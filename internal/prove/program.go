@@ -29,7 +29,7 @@ const (
 	opAlias                             // in terms: whether two imports are one object
 )
 
-// span is a part of program.slots.
+// span is a part of a list of a program, by default of its slots.
 type span struct{ start, count uint32 }
 
 type inst struct {
@@ -54,6 +54,7 @@ func (in *inst) result(i int) slot {
 type block struct {
 	start, end pc
 	params     span
+	locals     span     // of a loop's parameters, in program.locals
 	name       ir.Block // zero in an unfolded callee
 	preds      int
 	isLoop     bool // an edge leads back to it
@@ -80,6 +81,7 @@ type program struct {
 	cases     []edgeID // of tables, counted from their first edges
 	constants []constant
 	widths    []term.Width // by slot; zero for a slot that no instruction uses
+	locals    []ir.Local   // these only steer the search
 	hasLoops  bool
 	liveness  liveness
 }
@@ -88,9 +90,9 @@ func (p *program) list(s span) []slot { return p.slots[s.start : s.start+s.count
 func (p *program) params() []slot     { return p.list(p.blocks[1].params) }
 
 func (p *program) reset(slots int) {
-	p.insts, p.slots, p.cases, p.constants = p.insts[:0], p.slots[:0], p.cases[:0], p.constants[:0]
+	p.insts, p.slots, p.cases, p.constants = dense.Reserved(p.insts, slots/2), dense.Reserved(p.slots, slots), p.cases[:0], p.constants[:0]
 	p.blocks, p.edges = append(p.blocks[:0], block{}), append(p.edges[:0], edge{})
-	p.widths, p.hasLoops, p.liveness.known = dense.Cleared(p.widths, slots), false, false
+	p.widths, p.locals, p.hasLoops, p.liveness.known = dense.Cleared(p.widths, slots), p.locals[:0], false, false
 }
 
 func (p *program) open(params span) blockID {
@@ -100,8 +102,14 @@ func (p *program) open(params span) blockID {
 
 func (p *program) add(in inst) {
 	in.block = blockID(len(p.blocks) - 1)
-	p.insts = append(p.insts, in)
+	*p.extend() = in
+}
+
+// extend adds an empty instruction to the last block.
+func (p *program) extend() *inst {
+	p.insts = append(p.insts, inst{block: blockID(len(p.blocks) - 1)})
 	dense.Last(p.blocks).end = pc(len(p.insts))
+	return dense.Last(p.insts)
 }
 
 func (p *program) addEdge(to blockID, args span) edgeID {
@@ -153,11 +161,25 @@ func (c *copier) copy(p *program, f *ir.Func) {
 		at := p.open(c.values(f.Params(b)))
 		p.blocks[at].name = b
 		for _, v := range f.Insts(b) {
-			p.add(c.inst(v))
+			c.inst(v, p.extend())
 		}
 		c.terminator(b)
 	}
 	p.seal()
+	p.noteLocals(f)
+}
+
+// noteLocals takes from f the locals of the parameters of loops.
+func (p *program) noteLocals(f *ir.Func) {
+	p.locals = p.locals[:0]
+	for i := range p.blocks {
+		if b := &p.blocks[i]; b.isLoop {
+			b.locals = span{uint32(len(p.locals)), b.params.count}
+			for _, x := range p.list(b.params) {
+				p.locals = append(p.locals, f.Local(f.Resolve(ir.Value(x))))
+			}
+		}
+	}
 }
 
 func (c *copier) values(values []ir.Value) span {
@@ -173,12 +195,12 @@ func (c *copier) values(values []ir.Value) span {
 	return s
 }
 
-func (c *copier) inst(v ir.Value) inst {
-	in := inst{Instr: c.f.Instr(v), args: c.values(c.f.Args(v)), id: slot(v), name: slot(v), results: uint16(c.f.NumResults(v))}
+func (c *copier) inst(v ir.Value, in *inst) {
+	in.Instr, in.id, in.name, in.results = c.f.Instr(v), slot(v), slot(v), uint16(c.f.NumResults(v))
+	in.args = c.values(c.f.Args(v))
 	for i := range c.f.NumResults(v) {
 		c.p.widths[in.result(i)] = term.WidthOf(c.f.Type(c.f.Result(v, i)))
 	}
-	return in
 }
 
 func (c *copier) edge(e ir.Edge) edgeID {
@@ -192,7 +214,8 @@ func (c *copier) edge(e ir.Edge) edgeID {
 }
 
 func (c *copier) terminator(b ir.Block) {
-	f, p, in := c.f, c.p, c.inst(c.f.Term(b))
+	f, p, in := c.f, c.p, inst{}
+	c.inst(f.Term(b), &in)
 	jump := func(o wasm.Op, e ir.Edge) { p.add(inst{Instr: wasm.Instr{Op: o}, edge: c.edge(e)}) }
 	switch {
 	case f.Branches(b):

@@ -44,6 +44,8 @@ type Options struct {
 	Assume assume.Set
 	// Leads asks for an input for each function that is not proved.
 	Leads bool
+	// Undoes says that a pass over a function is undone if it is not proved, so that a long search is not worth its time.
+	Undoes bool
 }
 
 // Prover follows one module through the optimizer.

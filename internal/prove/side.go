@@ -166,7 +166,9 @@ func (s *side) run() {
 		case wasm.Br:
 			s.take(s.in.edge)
 		case wasm.BrIf:
-			s.stop, s.cond = atBranch, s.NonZero(s.args[0])
+			if s.stop, s.cond = atBranch, s.NonZero(s.args[0]); s.converts {
+				s.cond = s.residue(s.cond, 0)
+			}
 			return
 		case opClause:
 			s.stop, s.cond = atBranch, s.hasTag(exception, s.op.Tag())
@@ -202,7 +204,7 @@ func (s *side) classify() (stops bool) {
 	if s.effects = s.op.Op.Info().Effects; s.effects == 0 {
 		return false
 	}
-	s.cond, s.trap = term.True, s.TrapKind(wasm.TrapMemoryBounds)
+	s.cond, s.trap = term.True, s.outOfBounds
 	switch op := s.op; {
 	case isAccess(op):
 		s.address = s.Plus(s.args[0], op.Offset())

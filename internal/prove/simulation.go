@@ -15,6 +15,8 @@ const (
 	baseBudget    = 6_000_000
 	budgetPerInst = 5_000
 	instSteps     = 10
+	// thrift divides the budget of a step that will be undone if it is not proved. That loses little code, and the longest proofs are the rarest.
+	thrift = 8
 	// maxPasses bounds how often the programs are explored, each time with what the last showed of their loops.
 	maxPasses = 40
 	// maxForks bounds the branches between two merges.
@@ -34,6 +36,7 @@ type task struct {
 	stubs           map[wasm.FuncIdx]stub
 	self            wasm.FuncIdx
 	lowMemoryUnused bool
+	optional        bool         // the step can be undone
 	untaken         wasm.Effects // the kinds of trap that the program before is promised not to take
 
 	guide
@@ -63,8 +66,9 @@ type simulation struct {
 	originals, survivors dense.Stamps[slot]
 
 	knowledge
-	forks  int
-	window window
+	outOfBounds term.ID // the commonest kind of trap
+	forks       int
+	window      window
 	meetings
 	merges
 	claims
@@ -106,13 +110,16 @@ func (s *simulation) prove(t task) (reason string) {
 	}
 	s.survey()
 	s.findDoomed()
-	plans := []plan{{false, likeValuesVary}, {false, paramsVary}, {false, nothingVaries}}
+	plans := []plan{{false, localsVary}, {false, likeValuesVary}, {false, paramsVary}, {false, nothingVaries}}
 	if t.becomes != nil {
 		s.findMeetings()
 		plans = []plan{{true, twinsVary}, {true, nothingVaries}, {false, likeValuesVary}}
 	}
+	if t.optional {
+		s.budget /= thrift
+	}
 	if t.hasty {
-		plans, s.budget = plans[:1], s.budget/8
+		plans, s.budget = plans[:1], (baseBudget+budgetPerInst*size)/thrift/2
 	}
 	for i, p := range plans {
 		if i > 0 && !t.before.hasLoops && p.guided == s.guided {
@@ -192,6 +199,7 @@ func (s *simulation) start() {
 	s.resetMerges()
 	s.resetClaims()
 	s.forget()
+	s.outOfBounds = s.TrapKind(wasm.TrapMemoryBounds)
 	s.failure, s.forks, s.window.open, s.suspicion = "", 0, false, suspicion{params: s.params[:0], entered: s.entered[:0], doubt: term.False}
 	for i, p := range [...]*program{s.before, s.after} {
 		x := s.sides()[i]

@@ -42,7 +42,9 @@ type link struct {
 
 // unfold makes u a copy of p, with calls unfolded. The slots of p stay as they are.
 func (u *unfolding) unfold(p *program, callee func(call *inst, depth int) *program) {
-	u.reset(0)
+	u.reset(len(p.widths))
+	u.widths = u.widths[:0]
+	u.locals = append(u.locals, p.locals...)
 	u.callee, u.bodies = callee, map[slot]*frame{}
 	u.body(p, &frame{tail: true})
 	u.seal()
@@ -66,7 +68,7 @@ func (u *unfolding) body(p *program, f *frame) {
 	f.callee, f.base, f.places = p, base, places
 	for b := 1; b < len(p.blocks)-1; b++ {
 		if places[b] = out.open(moved(p.blocks[b].params)); f.depth == 0 {
-			out.blocks[places[b]].name = p.blocks[b].name
+			out.blocks[places[b]].name, out.blocks[places[b]].locals = p.blocks[b].name, p.blocks[b].locals
 		}
 		for at := p.blocks[b].start; at < p.blocks[b].end; at++ {
 			in := p.insts[at]

@@ -142,6 +142,7 @@ func (v *Visit) attempt(steps []*step) Status {
 			return last.broken
 		}
 		t := v.task(last.program)
+		t.optional = v.p.options.Undoes
 		if t.guide = guideFor(steps); slices.ContainsFunc(steps, func(s *step) bool { return s.hints.Direct }) {
 			t.tables = v.p.tables
 		}
@@ -165,8 +166,8 @@ func (v *Visit) prove(t task, status *Status) (reason string) {
 	return reason
 }
 
-// Lower proves that fn is the function in stack code, by lifting it again. All steps must be settled.
-func (v *Visit) Lower(fn *wasm.Func, stage string) {
+// Lower proves that fn, which was lowered from f, is the function in stack code. It lifts fn again. All steps must be settled.
+func (v *Visit) Lower(f *ir.Func, fn *wasm.Func, stage string) {
 	ssa := v.p.ssa
 	if !v.status.sound() {
 		return
@@ -178,6 +179,7 @@ func (v *Visit) Lower(fn *wasm.Func, stage string) {
 	v.lowered.Funcs[v.index] = *fn
 	status := Status{Pass: stage}
 	status.Reason = guarded(func() string {
+		v.current.noteLocals(f)
 		v.lift(v.next, v.lowered, v.index)
 		return v.prove(v.task(v.next), &status)
 	})

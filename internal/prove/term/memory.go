@@ -2,6 +2,8 @@ package term
 
 import (
 	"iter"
+
+	"wopt/internal/dense"
 	"wopt/wasm"
 )
 
@@ -126,11 +128,15 @@ func (t *Table) Bulk(in wasm.Instr, state, to, from, length ID) ID {
 // InBounds returns the condition that m now has the given number of bytes from address on. Memories
 // only grow, so one unknown size serves for all times, as long as no one assumes that such a condition is false.
 func (t *Table) InBounds(m Memory, address, bytes ID) ID {
-	size := t.intern(node{op: apply, width: 64, imm: uint64(wasm.MemorySize)<<48 | uint64(m.Index)})
-	if most := m.Limits.Max * wasm.PageSize; m.Limits.HasMax && m.Limits.Max <= 1<<32 {
-		t.terms[size].bounds = bounds{upTo(most), most}
+	t.sizes = dense.Grown(t.sizes, int(m.Index)+1)
+	size := &t.sizes[m.Index]
+	if *size == None {
+		*size = t.intern(node{op: apply, width: 64, imm: uint64(wasm.MemorySize)<<48 | uint64(m.Index)})
+		if most := m.Limits.Max * wasm.PageSize; m.Limits.HasMax && m.Limits.Max <= 1<<32 {
+			t.terms[*size].bounds = bounds{upTo(most), most}
+		}
 	}
-	return t.inBounds(address, t.Zext(bytes, 64), size, min(m.Limits.Min, 1<<32)*wasm.PageSize)
+	return t.inBounds(address, t.Zext(bytes, 64), *size, min(m.Limits.Min, 1<<32)*wasm.PageSize)
 }
 
 func (t *Table) inBounds(address, bytes, size ID, least uint64) ID {

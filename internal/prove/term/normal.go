@@ -74,6 +74,10 @@ func (t *Table) binary(o op, x, y ID) ID {
 		return t.Select(t.NonZero(y), x, t.Const(w, 0))
 	case o == mul && !fixed && t.terms[x].most == 1:
 		return t.Select(t.NonZero(x), y, t.Const(w, 0))
+	case o == and && t.isFlag(x) && t.isFlag(y):
+		return t.Zext(t.And(t.NonZero(x), t.NonZero(y)), w)
+	case o == or && t.isFlag(x) && t.isFlag(y):
+		return t.Zext(t.Or(t.NonZero(x), t.NonZero(y)), w)
 	case o == shrS && t.positive(x):
 		return t.binary(shrU, x, y)
 	case (o == divS || o == remS || o == ltS) && t.positive(x) && t.positive(y):
@@ -97,7 +101,7 @@ func (t *Table) binary(o op, x, y ID) ID {
 }
 
 func (t *Table) onConstant(o op, x ID, c uint64) ID {
-	e, power := t.terms[x], bits.OnesCount64(c) == 1
+	e, power := &t.terms[x], bits.OnesCount64(c) == 1
 	kept := Width(bits.Len64(c))
 	inner, _, nested := t.withConstant(x, o)
 	switch {
@@ -117,7 +121,7 @@ func (t *Table) onConstant(o op, x ID, c uint64) ID {
 		return t.Zext(t.Trunc(x, kept), e.width)
 	case o == and && e.op == zext:
 		return t.Zext(t.withBits(and, e.args[0], c), e.width)
-	case o == xor && c == 1 && e.op == zext && t.Width(e.args[0]) == 1:
+	case o == xor && c == 1 && t.isFlag(x):
 		return t.Zext(t.Not(e.args[0]), e.width)
 	case o == shrU && c == 32 && e.op == concat:
 		return t.Zext(e.args[0], 64)
@@ -126,7 +130,7 @@ func (t *Table) onConstant(o op, x ID, c uint64) ID {
 }
 
 func (t *Table) comparison(o op, x, y ID) ID {
-	a, b := t.terms[x], t.terms[y]
+	a, b := &t.terms[x], &t.terms[y]
 	largest := a.width.mask()
 	if o == ltS {
 		largest >>= 1
@@ -183,7 +187,7 @@ func (t *Table) offsetEquation(x, y ID) ID {
 func (t *Table) Zext(x ID, w Width) ID { return t.extend(zext, x, w) }
 
 func (t *Table) extend(o op, x ID, w Width) ID {
-	e := t.terms[x]
+	e := &t.terms[x]
 	if t.positive(x) {
 		o = zext
 	}
@@ -264,7 +268,12 @@ func (t *Table) Select(cond, x, y ID) ID {
 }
 
 // Not returns the inverse of the condition x.
-func (t *Table) Not(x ID) ID { return t.binary(xor, x, True) }
+func (t *Table) Not(x ID) ID {
+	if e := &t.terms[x]; e.op == xor && e.args[1] == True {
+		return e.args[0]
+	}
+	return t.binary(xor, x, True)
+}
 
 // And returns the condition that both hold.
 func (t *Table) And(x, y ID) ID { return t.binary(and, x, y) }
@@ -276,10 +285,23 @@ func (t *Table) Or(x, y ID) ID { return t.Not(t.And(t.Not(x), t.Not(y))) }
 func (t *Table) Eq(x, y ID) ID { return t.binary(eq, x, y) }
 
 // NonZero returns the condition that x is not zero.
-func (t *Table) NonZero(x ID) ID { return t.Not(t.withBits(eq, x, 0)) }
+func (t *Table) NonZero(x ID) ID {
+	if t.isFlag(x) {
+		return t.terms[x].args[0]
+	}
+	return t.Not(t.withBits(eq, x, 0))
+}
+
+// isFlag reports whether x is a condition as a number.
+func (t *Table) isFlag(x ID) bool { return t.terms[x].op == zext && t.Width(t.terms[x].args[0]) == 1 }
 
 // Plus returns x plus c.
-func (t *Table) Plus(x ID, c uint64) ID { return t.withBits(add, x, c) }
+func (t *Table) Plus(x ID, c uint64) ID {
+	if c == 0 {
+		return x
+	}
+	return t.withBits(add, x, c)
+}
 
 // Offset splits x into a base and a constant. The base of a constant is None.
 func (t *Table) Offset(x ID) (base ID, offset uint64) {

@@ -82,6 +82,10 @@ type node struct {
 	imm   uint64
 }
 
+func (n *node) is(m *node) bool {
+	return n.imm == m.imm && n.args[0] == m.args[0] && n.args[1] == m.args[1] && n.args[2] == m.args[2] && n.op == m.op && n.width == m.width
+}
+
 // entry is a term and what follows from its form alone.
 type entry struct {
 	node
@@ -94,15 +98,19 @@ type entry struct {
 
 // Table holds terms. Call Reset first.
 type Table struct {
-	terms []entry
-	index []ID // by open addressing
-	memo  dense.Stamps[ID]
-	image []ID
+	terms   []entry
+	index   []ID // by open addressing
+	indexed int
+	memo    dense.Stamps[ID]
+	image   []ID
+	recent  [251]ID // constants, by a hash
+	sizes   []ID    // by memory, once asked for
 }
 
 // Reset removes every term, and makes room for about n.
 func (t *Table) Reset(n int) {
-	t.terms, t.index = append(t.terms[:0], entry{}), dense.Cleared(t.index, 64<<bits.Len(uint(n/32)))
+	t.terms, t.index = append(dense.Reserved(t.terms, n), entry{}), dense.Cleared(t.index, 64<<bits.Len(uint(n/32)))
+	t.indexed, t.sizes, t.recent = 0, t.sizes[:0], [len(t.recent)]ID{}
 	t.Const(1, 0)
 	t.Const(1, 1)
 }
@@ -131,7 +139,7 @@ func (t *Table) Related(x, y ID) bool { return t.terms[x].atoms&t.terms[y].atoms
 func (t *Table) slot(n *node) *ID {
 	hash := (uint64(n.args[0])<<32|uint64(n.args[1]))*0x9e3779b97f4a7c15 + (uint64(n.args[2])<<16|uint64(n.op)<<8|uint64(n.width)+n.imm*0xc2b2ae3d27d4eb4f)*0xff51afd7ed558ccd
 	for i, mask := int(hash>>36), len(t.index)-1; ; i++ {
-		if s := &t.index[i&mask]; *s == None || t.terms[*s].node == *n {
+		if s := &t.index[i&mask]; *s == None || t.terms[*s].is(n) {
 			return s
 		}
 	}
@@ -155,30 +163,46 @@ func (t *Table) intern(n node) ID {
 	if n.op == free {
 		e.newest = 0
 	}
-	if *s, t.terms = id, append(t.terms, e); 2*len(t.terms) > len(t.index) {
+	if *s, t.terms, t.indexed = id, append(t.terms, e), t.indexed+1; 3*t.indexed > len(t.index) {
 		t.index = dense.Cleared(t.index, 4*len(t.index))
 		for i := range t.terms[1:] {
-			*t.slot(&t.terms[i+1].node) = ID(i + 1)
+			if n := &t.terms[i+1].node; n.op != symbol && n.op != phi {
+				*t.slot(n) = ID(i + 1)
+			}
 		}
 	}
 	return id
 }
 
 // Const returns the low w bits of x.
-func (t *Table) Const(w Width, x uint64) ID { return t.intern(node{width: w, imm: x & w.mask()}) }
+func (t *Table) Const(w Width, x uint64) ID {
+	x &= w.mask()
+	last := &t.recent[(x+uint64(w)*3)%uint64(len(t.recent))]
+	if e := &t.terms[*last]; e.imm != x || e.width != w {
+		*last = t.intern(node{width: w, imm: x})
+	}
+	return *last
+}
 
 // Value returns the bits of x, if it is a constant.
 func (t *Table) Value(x ID) (uint64, bool) { return t.terms[x].imm, t.terms[x].op == constant }
 
 // Symbol returns a new unknown.
 func (t *Table) Symbol(w Width) ID {
-	return t.intern(node{op: symbol, width: w, imm: uint64(t.Next())})
+	return t.unknown(node{op: symbol, width: w, imm: uint64(t.Next())})
+}
+
+// unknown adds a term without operands that is never looked up.
+func (t *Table) unknown(n node) ID {
+	id := t.Next()
+	t.terms = append(t.terms, entry{node: n, bounds: bounds{n.width.mask(), n.width.mask()}, atoms: 1 << (id % 64)})
+	return id
 }
 
 // Phi returns a new unknown that stands, at m, for whatever came in as its index'th
 // variable. If all that can come in is among values, it keeps what they have in common.
 func (t *Table) Phi(m Merge, index int, w Width, values []ID) ID {
-	x := t.intern(node{op: phi, width: w, imm: uint64(m)<<32 | uint64(index)})
+	x := t.unknown(node{op: phi, width: w, imm: uint64(m)<<32 | uint64(index)})
 	e := &t.terms[x]
 	if e.newest, e.direct = m, m; len(values) > 0 {
 		e.bounds = bounds{}
