@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"wopt"
 	"wopt/check"
 	"wopt/command/internal/flags"
@@ -65,6 +68,9 @@ func (s *session) readAsyncify(j *job) error {
 			if err != nil {
 				return err
 			}
+			if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
 			list.given = string(data)
 		}
 		*list.to = splitNames(list.given)
@@ -75,7 +81,7 @@ func (s *session) readAsyncify(j *job) error {
 
 // splitNames splits a list at its line ends or, if it is one line, at the commas outside brackets, as C++ names need.
 func splitNames(list string) (names []string) {
-	list = strings.TrimSpace(strings.TrimPrefix(list, "\uFEFF"))
+	list = strings.TrimSpace(list)
 	parts := strings.Split(list, "\n")
 	if len(parts) == 1 {
 		parts = nil

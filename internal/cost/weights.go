@@ -44,8 +44,12 @@ func Weigh(c *pass.Context, m *wasm.Module, visit func(f wasm.FuncIdx, code *was
 	bodies, graph := make([]body, len(m.Funcs)), make(callgraph.Graph, len(m.Funcs))
 	err := stackcode.Read(c, m, func(w *pass.Worker, f wasm.FuncIdx, code *wasm.Code) {
 		b, sites := &bodies[f], pass.Scratch[Estimator](w).Sites(m, f, code, c.Profile)
+		var each float64
 		for i, site := range sites {
-			b.heat, b.hasLoop = b.heat+float64(heat(site.Frequency)), b.hasLoop || site.InLoop
+			if i == 0 || site.Frequency != sites[i-1].Frequency {
+				each = float64(heat(site.Frequency))
+			}
+			b.heat, b.hasLoop = b.heat+each, b.hasLoop || site.InLoop
 			// A function that can only end in a trap, as one that exits does, still makes its calls.
 			if in := &code.Instrs[i]; (in.Op == wasm.Call || in.Op == wasm.ReturnCall) && (site.Frequency > 0 || sites[0].Frequency == 0) {
 				graph[f], b.sites = append(graph[f], callgraph.Call{Callee: in.Func(), InLoop: site.InLoop}), append(b.sites, site)

@@ -71,10 +71,10 @@ func (o *Options) skipped(m *wasm.Module) map[string]selection {
 	return chosen
 }
 
-// pinned returns the test for Options.NoInline and NoInlineAbove, or nil if
-// neither is set.
+// pinned returns the test for Options.NoInline, NoInlineAbove and the frames that the program itself looks at, or nil if there are none.
 func (o *Options) pinned(m *wasm.Module) func(fn *wasm.Func) bool {
-	if len(o.NoInline) == 0 && o.NoInlineAbove <= 0 {
+	watched := watchedFrames(m)
+	if len(o.NoInline) == 0 && o.NoInlineAbove <= 0 && watched == nil {
 		return nil
 	}
 	chosen := selectFuncs(m, o.NoInline...)
@@ -84,5 +84,5 @@ func (o *Options) pinned(m *wasm.Module) func(fn *wasm.Func) bool {
 			chosen[f] = chosen[f] || len(code.Instrs)-1 > o.NoInlineAbove
 		}
 	}
-	return func(fn *wasm.Func) bool { return chosen.has(fn.Origin) }
+	return func(fn *wasm.Func) bool { return chosen.has(fn.Origin) || watched.has(fn.Origin) }
 }
