@@ -18,8 +18,8 @@ func proofSuite(b *bench, modules []*module) (*table, error) {
 	flags := b.woptFlags(level)
 	columns := []column{ratio("Share proved"), ratio("Code with `--require-proof`, over without"), ratio("Its CPU time, over wasm-opt's")}
 	return tabulate("Proofs at `"+level+"`", modules, columns, func(m *module) ([]float64, error) {
-		plain := filepath.Join(b.scratch, "proved.wasm")
-		out, err := capture(exec.Command(b.wopt, slices.Concat([]string{m.path, "--check=proof", "--no-check", "--json", "-q", "-o", plain}, flags)...))
+		output := filepath.Join(b.scratch, "proved.wasm")
+		out, err := capture(exec.Command(b.wopt, slices.Concat([]string{m.path, "--check=proof", "--no-check", "--json", "-q", "-o", output}, flags)...))
 		if err != nil {
 			return nil, err
 		}
@@ -30,11 +30,11 @@ func proofSuite(b *bench, modules []*module) (*table, error) {
 		if err := json.Unmarshal(out, &report); err != nil {
 			return nil, err
 		}
-		required, err := b.optimize(m.path, append(slices.Clip(flags), "--require-proof")...)
+		required, err := measure(slices.Concat([]string{b.wopt, m.path, "--require-proof", "-o", output}, flags))
 		if err != nil {
 			return nil, err
 		}
-		code, err := codeSize(required.path)
+		code, err := codeSize(output)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"runtime"
 
 	"wopt/internal/compressed"
@@ -15,22 +14,18 @@ func (s *session) measureDownload(j *job, out *outcome, r *jobReport) error {
 	if !j.options.Level.ForSize() || j.format != formatJSON && (j.quiet || j.output == "") {
 		return nil
 	}
+	if s.ownsProcess {
+		runtime.GC() // the compressor's buffers then add nothing to the peak
+	}
 	var sizes sizePair
+	none := func(string) bool { return false }
 	for _, m := range out.Modules {
-		before, errBefore := s.quickBrotli(m.Input)
-		after, errAfter := s.quickBrotli(m.Output)
-		if err := cmp.Or(errBefore, errAfter); err != nil {
+		before, after, err := compressed.Quick(s.ctx, section.Filter(m.Input, none), section.Filter(m.Output, none))
+		if err != nil {
 			return err
 		}
 		sizes.Before, sizes.After = sizes.Before+before, sizes.After+after
 	}
 	r.Brotli = &sizes
 	return nil
-}
-
-func (s *session) quickBrotli(module []byte) (int, error) {
-	if s.ownsProcess {
-		runtime.GC() // the compressor's buffers then add nothing to the peak
-	}
-	return compressed.Quick(s.ctx, section.Filter(module, func(string) bool { return false }))
 }

@@ -34,13 +34,18 @@ func Brotli(ctx context.Context, data []byte, quality int) (int, error) {
 	return out.Len(), err
 }
 
-// Quick returns the size of data after brotli at the quick quality, in as little memory as that takes.
-func Quick(ctx context.Context, data []byte) (int, error) {
+// Quick returns the sizes of a and of b after brotli at the quick quality, in as little memory as that takes.
+func Quick(ctx context.Context, a, b []byte) (x, y int, err error) {
 	const leastWindow, usualWindow = 16, 22 // in bits
 	var out bytes.Buffer
-	options := brotli.WriterOptions{Quality: QuickBrotli, LGWin: min(max(bits.Len(uint(len(data))), leastWindow), usualWindow)}
-	err := feed(ctx, brotli.NewWriterOptions(&out, options), data)
-	return out.Len(), err
+	window := min(max(bits.Len(uint(max(len(a), len(b)))), leastWindow), usualWindow)
+	w := brotli.NewWriterOptions(&out, brotli.WriterOptions{Quality: QuickBrotli, LGWin: window})
+	return both(func(ctx context.Context, data []byte) (int, error) {
+		out.Reset()
+		w.Reset(&out)
+		err := feed(ctx, w, data)
+		return out.Len(), err
+	})(ctx, a, b)
 }
 
 // Larger reports whether a is larger than b after gzip or brotli. The slow qualities of
@@ -48,22 +53,29 @@ func Quick(ctx context.Context, data []byte) (int, error) {
 func Larger(ctx context.Context, a, b []byte) (bool, error) {
 	const usualBrotli = 9
 	brotliAt := func(quality int) measure {
-		return func(ctx context.Context, data []byte) (int, error) { return Brotli(ctx, data, quality) }
+		return both(func(ctx context.Context, data []byte) (int, error) { return Brotli(ctx, data, quality) })
 	}
 	for _, step := range []struct {
 		size measure
 		sure float64 // the ratio below which no later step is needed
-	}{{Gzip, 0}, {Quick, 0.96}, {brotliAt(usualBrotli), 0.98}, {brotliAt(BestBrotli), 0}} {
-		x, errA := step.size(ctx, a)
-		y, errB := step.size(ctx, b)
-		if err := cmp.Or(errA, errB); err != nil || x > y || float64(x) < step.sure*float64(y) {
+	}{{both(Gzip), 0}, {Quick, 0.96}, {brotliAt(usualBrotli), 0.98}, {brotliAt(BestBrotli), 0}} {
+		if x, y, err := step.size(ctx, a, b); err != nil || x > y || float64(x) < step.sure*float64(y) {
 			return x > y, err
 		}
 	}
 	return false, nil
 }
 
-type measure func(ctx context.Context, data []byte) (int, error)
+// measure gives the sizes of two files.
+type measure func(ctx context.Context, a, b []byte) (x, y int, err error)
+
+func both(size func(ctx context.Context, data []byte) (int, error)) measure {
+	return func(ctx context.Context, a, b []byte) (int, int, error) {
+		x, errA := size(ctx, a)
+		y, errB := size(ctx, b)
+		return x, y, cmp.Or(errA, errB)
+	}
+}
 
 // BrotliParts compresses parts in one stream, and returns the bytes that each adds to it.
 func BrotliParts(ctx context.Context, parts [][]byte, quality int) ([]int, error) {

@@ -75,7 +75,8 @@ func (s *simulation) paired() bool {
 	switch {
 	case b.stop != a.stop:
 		return false
-	case b.stop == atEvent || b.stop == atExit || b.cond == a.cond || b.stop == atBranch && b.cond == s.Not(a.cond) && (b.cond > term.True || s.becomes == nil):
+	case b.stop == atBranch && b.cond <= term.True && s.becomes != nil && (s.converts || b.cond != a.cond): // two branches that are decided need not be one
+	case b.stop == atEvent || b.stop == atExit || b.cond == a.cond || b.stop == atBranch && b.cond == s.Not(a.cond):
 		return true
 	}
 	return s.becomes != nil && (b.in.name == a.in.id && (b.in.Pos == a.in.Pos || s.unfolded) || b.in.Pos == a.in.Pos && b.in.Pos != 0 && b.stop == atCheck)
