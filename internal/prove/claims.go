@@ -145,7 +145,11 @@ func (s *simulation) derive(q question) bool {
 			}
 			return true
 		}
-		return q.deep && s.holds(q.goal, q.facts, false) || byParts(q.deep) || byContent(false) || byContent(true) || q.deep && s.split(q.goal, q.facts)
+		bySteps := func(x, y term.ID) bool {
+			earlier, last, ok := s.LastWrites(x, y)
+			return ok && s.holds(last, q.facts, q.deep) && s.holds(earlier, q.facts, q.deep)
+		}
+		return q.deep && s.holds(q.goal, q.facts, false) || byParts(q.deep) || bySteps(x, y) || bySteps(y, x) || byContent(false) || byContent(true) || q.deep && s.split(q.goal, q.facts)
 	}
 	if q.deep {
 		return s.holds(q.goal, q.facts, false) || len(s.made) > made && s.isImplied(q) || exact && byParts(true) || s.split(q.goal, q.facts) || !exact && byParts(true)

@@ -72,7 +72,7 @@ type guess uint8
 
 const (
 	likeValuesVary guess = iota // its parameters, and all that begin equal to one
-	localsVary                  // its parameters, in pairs by their locals; or else as likeValuesVary
+	localsVary                  // the same, but that parameters which pair up by their locals go their own way
 	paramsVary
 	nothingVaries
 	twinsVary // the parameters after, each with the variables before that it stands for
@@ -323,6 +323,7 @@ func (s *simulation) generalize(m *merge) {
 		s.b.guessWrites(m, m.before)
 		s.a.guessWrites(m, m.after)
 	}
+	spreading := l == nil && (s.guess == likeValuesVary || s.guess == localsVary)
 	if l == nil && m.isLoop && s.guess == twinsVary {
 		l = s.twins(m)
 	} else if l == nil && m.isLoop && s.guess == localsVary {
@@ -343,7 +344,7 @@ func (s *simulation) generalize(m *merge) {
 		}
 		leader := s.firstLike(m, l, i)
 		m.leaders[i], varies[i] = leader, differs || l != nil && l.varies[i] || l == nil && s.guess != nothingVaries && s.mayVary(m, i)
-		spreads[leader] = spreads[leader] || varies[i] && l == nil && s.guess <= localsVary
+		spreads[leader] = spreads[leader] || varies[i] && spreading
 	}
 	firstVarying := filled(&s.ints, n, -1)
 	for i, leader := range m.leaders {
@@ -425,28 +426,27 @@ func (s *simulation) twins(m *merge) *lesson {
 	return l
 }
 
-// pairedByLocal guesses the lesson that the loop at m will teach, if each of its parameters has one on the other side with its local and its first value.
+// pairedByLocal guesses the lesson that the loop at m will teach: two parameters with one local and one first value stay equal, and so do the sides' states.
 func (s *simulation) pairedByLocal(m *merge) *lesson {
 	l := &lesson{varies: filled(&s.flags, len(m.variables), false), classes: filled(&s.ints, len(m.variables), 0)}
 	var unpaired []int
+	local := func(i int) ir.Local { return m.variables[i].side.localAt(m.variables[i].place(m), m.variables[i].slot) }
 	for i, v := range m.variables {
-		if l.varies[i] = s.mayVary(m, i); !l.varies[i] || v.slot >= v.side.state {
-			continue
-		}
-		local := v.side.localAt(v.place(m), v.slot)
-		if l.classes[i] = int(local); v.side == &s.b {
+		switch l.varies[i] = s.mayVary(m, i); {
+		case v.slot >= v.side.state+firstGlobal && s.globals[v.slot-v.side.state-firstGlobal].index >= s.newGlobals:
+			l.classes[i] = i
+		case v.slot >= v.side.state:
+			l.classes[i] = -1 - int(v.slot-v.side.state)
+		case !l.varies[i] || local(i) == ir.NoLocal:
+		case v.side == &s.b:
 			unpaired = append(unpaired, i)
-			continue
+		default:
+			s.Steps += len(unpaired)
+			if at := slices.IndexFunc(unpaired, func(j int) bool { return m.values[j] == m.values[i] && local(j) == local(i) }); at >= 0 {
+				l.classes[i], l.classes[unpaired[at]] = i, i
+				unpaired = slices.Delete(unpaired, at, at+1)
+			}
 		}
-		s.Steps += len(unpaired)
-		at := slices.IndexFunc(unpaired, func(j int) bool { return l.classes[j] == int(local) && m.values[j] == m.values[i] })
-		if at < 0 || local == ir.NoLocal {
-			return nil
-		}
-		unpaired = slices.Delete(unpaired, at, at+1)
-	}
-	if len(unpaired) > 0 {
-		return nil
 	}
 	return l
 }

@@ -55,6 +55,9 @@ func TestPairsOfFunctions(t *testing.T) {
 	float := func(op, c string) string {
 		return "(i32.reinterpret_f32 " + op + "(f32.reinterpret_i32" + x + ") (f32.const " + c + ")))"
 	}
+	copied := func(to, from string) string { return "(memory.copy" + to + from + "(i32.const 8))" }
+	moved := func(to, from string) string { return "(i64.store" + to + "(i64.load" + from + "))" }
+	const z, xIsZero, yIsOne = "(i32.const 64)", "(i32.eqz" + x + ")", "(i32.eq" + y + "(i32.const 1))"
 	for _, test := range []struct {
 		name, before, after string
 		same                bool
@@ -86,6 +89,12 @@ func TestPairsOfFunctions(t *testing.T) {
 		{"two loops for none", "(loop (loop (br_if 0" + x + ")) (br_if 0" + y + "))" + y, y, false},
 		{"a fill as stores", "(memory.fill" + x + "(i32.const 0) (i32.const 8))" + y, "(i64.store" + x + "(i64.const 0))" + y, true},
 		{"a fill whose start may wrap", "(memory.fill (i32.add" + x + "(i32.const 4)) (i32.const 0) (i32.const 8))" + y, "(i64.store offset=4" + x + "(i64.const 0))" + y, false},
+		{"a swap by copies", copied(z, x) + copied(x, y) + copied(y, z) + y, moved(z, x) + moved(x, y) + moved(y, z) + y, true},
+		{"copies in another order", copied(z, x) + copied(x, y) + copied(y, z) + y, moved(x, y) + moved(z, x) + moved(y, z) + y, false},
+		{"a product with a power", "(i32.mul" + x + "(i32.shl (i32.const 1)" + y + "))", "(i32.shl" + x + y + ")", true},
+		{"a product with no power", "(i32.mul" + x + "(i32.shl (i32.const 3)" + y + "))", "(i32.shl" + x + y + ")", false},
+		{"joined tests", "(select (i32.const 1)" + yIsOne + xIsZero + ")", "(i32.or" + xIsZero + yIsOne + ")", true},
+		{"tests that are joined wrongly", "(select (i32.const 1)" + yIsOne + xIsZero + ")", "(i32.and" + xIsZero + yIsOne + ")", false},
 		{"a lost handler", "(block (try_table (catch_all 0) (call $h" + x + ")))" + y, "(call $h" + x + ")" + y, false},
 	} {
 		m := proof(t, module(test.before), wopt.Options{Passes: []string{"step"}}, becoming(t, module(test.after), hint.Module{}))

@@ -191,6 +191,24 @@ func (t *Table) Differences(x, y ID, bytewise bool) iter.Seq[ID] {
 	}
 }
 
+// LastWrites returns two equations that together make the memory states x and y equal, if x ends in a short copy or fill and y in
+// stores of as many bytes: the states before those are equal, and from there the stores do what the copy does.
+func (t *Table) LastWrites(x, y ID) (earlier, last ID, ok bool) {
+	_, whole, ok := t.written(x)
+	bulk, start := t.terms[x].node, y
+	if !ok || bulk.op == store {
+		return None, None, false
+	}
+	for bytes := uint64(0); bytes < whole.bytes(); start = t.terms[start].args[0] {
+		if t.terms[start].op != store {
+			return None, None, false
+		}
+		bytes += access(t.terms[start].imm).bytes()
+	}
+	earlier, bulk.args[0] = t.Eq(bulk.args[0], start), start
+	return earlier, t.Eq(t.intern(bulk), y), earlier != True
+}
+
 // Memories returns the operands of goal, if it equates two states of memory of which one ends in a write.
 func (t *Table) Memories(goal ID) (x, y ID, ok bool) {
 	e := &t.terms[goal]

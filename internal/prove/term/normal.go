@@ -74,6 +74,10 @@ func (t *Table) binary(o op, x, y ID) ID {
 		return t.Select(t.NonZero(y), x, t.Const(w, 0))
 	case o == mul && !fixed && t.terms[x].most == 1:
 		return t.Select(t.NonZero(x), y, t.Const(w, 0))
+	case o == mul && !fixed && t.isPower(y):
+		return t.binary(shl, x, t.terms[y].args[1])
+	case o == mul && !fixed && t.isPower(x):
+		return t.binary(shl, y, t.terms[x].args[1])
 	case o == and && t.isFlag(x) && t.isFlag(y):
 		return t.Zext(t.And(t.NonZero(x), t.NonZero(y)), w)
 	case o == or && t.isFlag(x) && t.isFlag(y):
@@ -323,7 +327,19 @@ func (t *Table) Masked(x ID, mask, want uint64) ID {
 	return t.withBits(eq, t.withBits(and, x, mask), want)
 }
 
-func (t *Table) minus(x, y ID) ID { return t.binary(add, x, t.withBits(mul, y, ^uint64(0))) }
+func (t *Table) minus(x, y ID) ID {
+	base, c := t.Offset(x)
+	if other, d := t.Offset(y); other == base && t.Width(x) == t.Width(y) {
+		return t.Const(t.Width(x), c-d)
+	}
+	return t.binary(add, x, t.withBits(mul, y, ^uint64(0)))
+}
+
+// isPower reports whether x is one, shifted left.
+func (t *Table) isPower(x ID) bool {
+	c, fixed := t.Value(t.terms[x].args[0])
+	return t.terms[x].op == shl && fixed && c == 1
+}
 
 // Bits returns x with all but the bits of mask cleared.
 func (t *Table) Bits(x ID, mask uint64) ID { return t.withBits(and, x, mask) }
