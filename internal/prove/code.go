@@ -67,6 +67,9 @@ func (s *codeStep) prepare(hints *hint.Module, status []Status) string {
 	if s.target != nil && (s.renumbers() || !s.targetsAgree(status)) {
 		return "two functions that it takes for equal may differ"
 	}
+	if !s.renumbers() && s.target == nil {
+		s.repacking = findRepacking(s.before, s.after)
+	}
 	if reason := s.compare(); reason != "" {
 		return reason
 	}
@@ -127,6 +130,12 @@ func (s *codeStep) function(v *Visit, f wasm.FuncIdx, unfolded *[]wasm.FuncIdx) 
 	to := s.r.Map(wasm.FuncSpace, uint32(f))
 	if to == wasm.Removed || s.before.Funcs[f].Import != nil {
 		return ""
+	}
+	if s.repacking != nil {
+		if s.repacking.same(&v.bodies, f) {
+			return ""
+		}
+		return "it may copy other bytes from a segment"
 	}
 	x, y := &s.before.Funcs[f], &s.after.Funcs[to]
 	v.bodies.globals = s.after.Globals

@@ -15,6 +15,7 @@ type itemComparer struct {
 	tables        *tableUses                    // once needed
 	types         *wasm.Subtyping               // over the types of both modules
 	typesAfter    map[wasm.TypeIdx]wasm.TypeIdx // by canonical index there
+	repacking     *repacking                    // if not nil, it answers for the bytes of passive segments
 	zeroFilled    bool                          // an imported memory is promised to start with zeros
 	complete      bool                          // no removed item has been named
 }

@@ -163,7 +163,7 @@ func (c *itemComparer) sameSegments() bool {
 	}
 	for i, x := range c.before.Datas {
 		if to := c.r.Map(wasm.DataSpace, uint32(i)); to != wasm.Removed && int(to) < len(c.after.Datas) {
-			if y := c.after.Datas[to]; x.Mode != y.Mode || x.Mode == wasm.Passive && !bytes.Equal(x.Bytes, y.Bytes) {
+			if y := c.after.Datas[to]; x.Mode != y.Mode || x.Mode == wasm.Passive && c.repacking == nil && !bytes.Equal(x.Bytes, y.Bytes) {
 				return false
 			}
 		}

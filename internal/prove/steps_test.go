@@ -108,6 +108,7 @@ func TestWrongStepsOnModules(t *testing.T) {
 	const (
 		one, two = `(func $one (result i32) (i32.const 1))`, `(func $two (result i32) (i32.const 2))`
 		calls    = `(func (export "f") (param i32) (result i32) (call_indirect (result i32) (local.get 0)))`
+		copies   = `(func (export "f") (param i32) (memory.init 0 (i32.const 0) (i32.const 0) (local.get 0)))`
 		counter  = `(func (export "f") (result i32) (global.get 0)`
 
 		forwarder = `(type $t (sub (func))) (type $u (sub $t (func))) (import "" "" (func $f (type $t))) (func $w (type $t) (call $f))
@@ -119,6 +120,7 @@ func TestWrongStepsOnModules(t *testing.T) {
 	}{
 		"other data":     {`(memory (export "m") 1) (data (i32.const 0) "ab") (func)`, `(memory (export "m") 1) (data (i32.const 1) "ab") (func)`, hint.Module{}},
 		"imported zeros": {`(import "" "" (memory 1)) (data (i32.const 0) "a\00") (func)`, `(import "" "" (memory 1)) (data (i32.const 0) "a") (func)`, hint.Module{}},
+		"passive data":   {`(memory 1) (data "ab")` + copies, `(memory 1) (data "ac")` + copies, hint.Module{}},
 		"a lost entry":   {one + calls + `(table 1 funcref) (elem (i32.const 0) $one)`, one + calls + `(table 1 funcref)`, hint.Module{}},
 		"an import of a subtype": {
 			`(type $t (sub (func))) (type $u (sub $t (func))) (import "" "" (func $f (type $t))) (func (export "f") (call_indirect (type $u) (i32.const 0))) (table 1 funcref) (elem (i32.const 0) $f)`,
