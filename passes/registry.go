@@ -51,7 +51,6 @@ var (
 
 // The passes that gain less than the noise on most programs. No level runs them.
 var (
-	_ = listed(Pass{Name: "bounds", Summary: "order loads so that one bounds check covers several", Func: bounds.Run})
 	_ = listed(Pass{Name: "unroll", Summary: "loop unrolling: run two iterations of a small loop for each jump back", Func: unroll.Run})
 	_ = listed(Pass{Name: "divide", Summary: "divide by a constant with a multiplication", Func: divide.Run})
 )
@@ -95,6 +94,7 @@ var (
 var (
 	tailsPass     = listed(Pass{Name: "tails", Summary: "tail merging: share the equal ends of blocks that go to the same place", Func: tailmerge.Run})
 	forwardPass   = listed(Pass{Name: "forward", Summary: "load elimination: forward stores and global writes to reads, and remove dead writes", Func: loadelim.Run})
+	boundsPass    = listed(Pass{Name: "bounds", Summary: "order loads so that one bounds check covers several", Func: bounds.Run})
 	rereadPass    = listed(Pass{Name: "reread", Summary: "rematerialization of globals: read one again where that saves a local", Func: loadelim.Reread})
 	recomputePass = listed(Pass{Name: "recompute", Summary: "rematerialization: repeat a cheap value where keeping it would cost more", Func: remat.Run})
 	cleanupPass   = listed(Pass{Name: "cleanup", Summary: "CFG and phi simplification, and dead code elimination", Func: simplifycfg.Run})
