@@ -62,7 +62,11 @@ func (s *simulation) isPartOf(cond, whole term.ID, depth int) bool {
 
 // awaitsTwin reports whether the other side is likely to make the check of x too, once it is past its branch.
 func (s *simulation) awaitsTwin(x *side) bool {
-	return s.becomes != nil && !s.inPlace && !s.unfolded && s.other(x).branches() && (x == &s.a || s.survivors.Has(x.in.name))
+	other := s.other(x)
+	if x.in.id < other.state && other.env[x.in.id] != term.None { // it has made that one already
+		return false
+	}
+	return s.becomes != nil && !s.inPlace && !s.unfolded && other.branches() && (x == &s.a || s.survivors.Has(x.in.name))
 }
 
 // decide takes x past its branch or its check, if that can be shown to have one outcome.

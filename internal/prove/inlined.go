@@ -35,6 +35,7 @@ func (v *Visit) unfoldInlined(t *task, h *hint.Func) (absorbed Status) {
 	})
 	for _, callee := range slices.Sorted(maps.Keys(callees)) {
 		absorbed = absorbed.and(v.p.status[callee])
+		t.inheritsPromise = t.inheritsPromise || v.p.summaries[callee].final
 	}
 	t.nameCopies(&v.unfolded, h)
 	t.before, t.unfolded = &v.unfolded.program, true

@@ -87,11 +87,13 @@ func (p *Prover) summary(f wasm.FuncIdx) *summary {
 type Outcome struct {
 	status  Status
 	summary summary
+	rank    int // the highest of the forms that the visit saw
 }
 
 // Commit makes an outcome visible to other functions. No Visit may be under way.
 func (p *Prover) Commit(f wasm.FuncIdx, o Outcome) {
 	if p.status[f] = o.status; o.summary.known {
+		o.summary.rank = max(o.summary.rank, o.rank)
 		p.setSummary(f, o.summary)
 	}
 }
@@ -101,6 +103,7 @@ func (p *Prover) setSummary(f wasm.FuncIdx, s summary) {
 	if old := &p.summaries[f]; old.known && s.effects&^old.effects&wasm.MayNotReturn != 0 {
 		old.final = old.final || s.final
 	} else {
+		s.rank = max(s.rank, old.rank)
 		*old = s
 	}
 }

@@ -36,6 +36,7 @@ type task struct {
 	stubs           map[wasm.FuncIdx]stub
 	self            wasm.FuncIdx
 	lowMemoryUnused bool
+	inheritsPromise bool         // the proof of a callee that is unfolded relied on one
 	optional        bool         // the step can be undone
 	untaken         wasm.Effects // the kinds of trap that the program before is promised not to take
 

@@ -46,6 +46,7 @@ func (v *Visit) Begin(p *Prover, f *ir.Func) {
 	v.p, v.index, v.Outcome, v.verdicts = p, f.Index(), Outcome{status: p.status[f.Index()]}, v.verdicts[:0]
 	if v.status.sound() {
 		v.copier.copy(v.current, f)
+		v.noteRank()
 	}
 }
 
@@ -118,6 +119,16 @@ func (v *Visit) accept(steps []*step) {
 	}
 	last := *dense.Last(steps)
 	v.current, last.program = last.program, v.current
+	v.noteRank()
+}
+
+// noteRank puts the function above the callees of its current form. It may fall back to an earlier one, so its rank never falls.
+func (v *Visit) noteRank() {
+	for i := range v.current.insts {
+		if in := &v.current.insts[i]; in.Op == wasm.Call {
+			v.rank = max(v.rank, v.p.summary(in.Func()).rank+1)
+		}
+	}
 }
 
 func (v *Visit) reject(step Verdict, failure Status) {
@@ -157,7 +168,7 @@ func (v *Visit) attempt(steps []*step) Status {
 
 // prove returns why a task is not proved, and gives the status a lead if it finds one.
 func (v *Visit) prove(t task, status *Status) (reason string) {
-	if reason = v.simulation.prove(t); reason == "" && v.simulation.relied && !v.p.summaries[v.index].final {
+	if reason = v.simulation.prove(t); reason == "" && (v.simulation.relied || t.inheritsPromise) && !v.p.summaries[v.index].final {
 		v.Summarize()
 		v.summary.final = true
 	} else if reason != "" && !t.hasty && v.p.options.Leads {
@@ -179,6 +190,9 @@ func (v *Visit) Lower(f *ir.Func, fn *wasm.Func, stage string) {
 	v.lowered.Funcs[v.index] = *fn
 	status := Status{Pass: stage}
 	status.Reason = guarded(func() string {
+		if fn.Type != ssa.Funcs[v.index].Type {
+			return "its type has changed"
+		}
 		v.current.noteLocals(f)
 		v.lift(v.next, v.lowered, v.index)
 		return v.prove(v.task(v.next), &status)
@@ -193,7 +207,7 @@ func (v *Visit) Lower(f *ir.Func, fn *wasm.Func, stage string) {
 // FallBack says that the function keeps fn, which should be the body that the trip began with.
 func (v *Visit) FallBack(p *Prover, index wasm.FuncIdx, fn *wasm.Func, stage string) {
 	v.status = p.atStart[index]
-	if p.replaced[index] || !v.bodies.same(&p.ssa.Funcs[index], fn, nil, nil) ||
+	if p.replaced[index] || fn.Type != p.ssa.Funcs[index].Type || !v.bodies.same(&p.ssa.Funcs[index], fn, nil, nil) ||
 		slices.ContainsFunc(v.bodies.after.Instrs, func(in wasm.Instr) bool { return in.Op.Info().Imm == wasm.ImmFunc && p.replaced[in.A] }) {
 		v.status = Status{Pass: stage, Reason: "its old body no longer fits the module"}
 	}
