@@ -35,7 +35,7 @@ func (l *layout) conditional(b, follow ir.Block) {
 // edge leads to the branch's target, and makes two jumps of a br_if to a loop.
 func (l *layout) wantsOwnArms(b ir.Block) bool {
 	f := l.f
-	if counts := l.options.Profile; !l.options.ForSpeed || counts == nil && l.loops == 0 || counts.ColdBlock(f, b) {
+	if !l.options.ForSpeed || l.options.Profile.ColdBlock(f, b) {
 		return false
 	}
 	op := f.Op(f.Arg(f.Term(b), 0))
