@@ -34,6 +34,31 @@ func TestPluginEditsSurviveTheFallback(t *testing.T) {
 	}
 }
 
+// Simplifying replaces the parameters of a block with one way in, and threading then gives it a second.
+func TestReplacedParametersDoNotOutliveTheirPass(t *testing.T) {
+	o := wopt.Options{Level: wopt.O3, Passes: []string{"cleanup", "dispatch", "simplify", "machines", "cleanup"}, VerifyIR: true, Prove: true}
+	m := optimizeText(t, o, `(func (export "f") (param $x i32) (local $y i32) (local $i i32) (local $n i32) (local $state i32) (local $left i32)
+		(local.set $n (local.get $x))
+		(block $done (loop $outer
+			(br_if $done (i32.lt_u (local.get $i) (local.get $n)))
+			(local.set $state (local.get $y)) (local.set $left (i32.const 9))
+			(loop $machine
+				(block $other (block $three (block $two (block $one (br_table $one $one $two $three $other (local.get $state)))
+					(local.set $y (i32.xor (local.get $y) (local.get $x)))
+					(if (local.tee $left (i32.add (local.get $left) (i32.const -1))) (then (local.set $state (i32.const 1)) (br $machine))))
+					(local.set $state (i32.const 3)) (br $machine))
+					(local.set $y (i32.xor (local.get $y) (i32.const -128))))
+				(local.set $x (i32.add (local.get $x) (local.get $x)))
+				(if (i32.ge_u (local.get $y) (local.get $x)) (then (if (local.get $x) (then (local.set $state (i32.const 3)) (br $machine))))))
+			(local.set $i (i32.add (local.get $i) (i32.const 4))) (br $outer)))
+		unreachable)`)
+	for _, u := range m.Proof.Unproved {
+		if u.Pass == "cleanup" {
+			t.Errorf("%+v", u)
+		}
+	}
+}
+
 func TestPluginRunsAfterItsPass(t *testing.T) {
 	for _, level := range optimizing {
 		visits := 0

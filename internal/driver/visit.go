@@ -158,7 +158,7 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 			}
 			continue
 		}
-		if f.RemoveUnreachable(); p.required && p.isPlugin(step) || p.instruments {
+		if removeLeftovers(f); p.required && p.isPlugin(step) || p.instruments {
 			f.Tie() // the input body lacks the edit
 		}
 		if err := v.inspect(p, o); err != nil {
@@ -172,6 +172,15 @@ func (v *visitor) steps(p *pipeline, r round, steps []passes.Pass, o *outcome) e
 		}
 	}
 	return nil
+}
+
+// removeLeftovers removes the blocks that a pass has cut off, and the parameters that it has replaced.
+// A later pass could give such a parameter an argument on a new edge, and then take it to hold that.
+func removeLeftovers(f *ir.Func) {
+	f.RemoveUnreachable()
+	for _, b := range f.Blocks()[1:] {
+		f.RemoveParams(b, func(p ir.Value) bool { return f.Resolve(p) != p })
+	}
 }
 
 // inspect dumps and verifies the current function, as the options ask.
