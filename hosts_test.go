@@ -199,14 +199,21 @@ func TestWazeroCompilesTheOutput(t *testing.T) {
 	choice := `(type $t (func)) (func (export "pick") (param i32 T T) (result T) (if (result T) (local.get 0) (then (local.get 1)) (else (local.get 2))))`
 	for _, fields := range []string{
 		strings.ReplaceAll(choice, "T", "(ref extern)"), strings.ReplaceAll(choice, "T", "(ref null $t)"), strings.ReplaceAll(choice, "T", "externref"),
+		// wazero takes the index of this type for a throw, and gets past the input only by chance.
+		strings.Repeat("(type (func))", 8) + `(type $t (func (param i32))) (func $f (export "f") (type $t) (block $b (result (ref $t))
+			(br_on_non_null $b (select (result (ref null $t)) (ref.func $f) (ref.null $t) (local.get 0))) unreachable) unreachable)`,
 		`(import "e" "get" (func $get (result (ref extern)))) (import "e" "put" (func $put (param externref))) (import "e" "f" (func $f))
 		 (func (export "f") (local externref) (block (try_table (catch_all 0) (call $f))) (call $put (local.tee 0 (call $get))) (call $put (local.get 0)))`,
 	} {
+		options := []wopt.Options{{Passes: []string{"none"}}}
 		for _, level := range optimizing {
-			m := optimizeText(t, wopt.Options{Level: level}, fields)
+			options = append(options, wopt.Options{Level: level})
+		}
+		for _, o := range options {
+			m := optimizeText(t, o, fields)
 			for _, binary := range [][]byte{m.Input, m.Output} {
 				if _, err := runtime.CompileModule(t.Context(), binary); err != nil {
-					t.Errorf("%v: %v\n%s", level, err, codetest.Print(t, m.Module))
+					t.Errorf("%v %v: %v\n%s", o.Level, o.Passes, err, codetest.Print(t, m.Module))
 				}
 			}
 		}

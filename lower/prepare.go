@@ -29,6 +29,9 @@ type preparer struct {
 func (p *preparer) prepare(f *ir.Func, options Options) error {
 	p.f = f
 	f.RemoveUnreachable()
+	if features := f.Module().Features; !features.Has(wasm.FeatureGC) && features&(wasm.FeatureFunctionReferences|wasm.FeatureExceptions) != 0 {
+		p.branchOnTypedSelects()
+	}
 	if f.Loops().Irreducible() {
 		if err := p.reducer.reduce(f); err != nil {
 			return err
@@ -51,6 +54,28 @@ func (p *preparer) prepare(f *ir.Func, options Options) error {
 		p.sharer.share(f, (options.FewLocals+3)/4) // constants may take a quarter of the locals
 	}
 	return nil
+}
+
+// branchOnTypedSelects makes a branch of each select that wazero 1.12, which runs no GC code, misreads.
+// Whether it then refuses the function depends on the code that follows, so even one of the input may not stay.
+func (p *preparer) branchOnTypedSelects() {
+	f := p.f
+	for _, b := range slices.Clone(f.Blocks()) {
+		for at := len(f.Insts(b)) - 1; at >= 0; at-- {
+			v := f.Insts(b)[at]
+			if t := f.Instr(v).ValType(); f.Op(v) != wasm.SelectT || !t.IsRef() || t == wasm.FuncRef || t == wasm.ExternRef {
+				continue
+			}
+			arm, rest := f.NewBlock(b), f.Split(b, at+1)
+			f.SetInsts(b, f.Insts(b)[:at])
+			f.SetTerm(b, f.Make(wasm.Instr{Op: wasm.BrIf, Pos: f.Instr(v).Pos}, 0, f.Arg(v, 2)))
+			result := f.AddParam(rest, f.Type(v))
+			f.AddEdge(b, arm)
+			f.Jump(arm, rest, f.Arg(v, 0))
+			f.AddEdge(b, rest, f.Arg(v, 1))
+			f.Replace(v, result)
+		}
+	}
 }
 
 // recount brings the side tables up to date with the function.
