@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"slices"
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
@@ -61,6 +62,10 @@ func (m *Machine) meddleWithMemory(r *seeded.Rand, memory *memory, pointers []se
 }
 
 func (m *Machine) meddleWithTables(r *seeded.Rand) error {
+	// Rewinding calls through the same slots again, so a host that pauses must leave them alone.
+	if protocol := m.config.Protocol; protocol != nil && slices.Contains(protocol.Pauses, true) {
+		return nil
+	}
 	for i, item := range m.Side.Tables {
 		if m.mayChange(item) && r.OneIn(3) {
 			if err := m.tables[i].meddle(r); err != nil {
