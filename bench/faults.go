@@ -113,10 +113,10 @@ func (b *bench) hunt(path, source string) (cells []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The control: without the fault, the same run must pass.
+	// The control: without the fault, the same run must pass. A profile that the fuzzer made up is not saved, so it is left out.
 	_, rest, _ := strings.Cut(string(reduced), ";; wopt ")
 	flags, _, _ := strings.Cut(rest, "\n")
-	_, err = capture(exec.Command(b.wopt, append(strings.Fields(flags), report[1], "-o", filepath.Join(b.scratch, "control.wasm"))...))
+	_, err = capture(exec.Command(b.wopt, append(strings.Fields(strings.Replace(flags, "--profile=FILE", "", 1)), report[1], "-o", filepath.Join(b.scratch, "control.wasm"))...))
 	lines := len(regexp.MustCompile(`(?m)^ *[^;\s]`).FindAll(reduced, -1))
 	if report[5] != "0" {
 		err = errors.Join(err, errors.New("a miscompile was proved"))
