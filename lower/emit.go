@@ -57,8 +57,6 @@ func (e *emitter) setResults() {
 
 func (e *emitter) write(in wasm.Instr) { e.code.Instrs = append(e.code.Instrs, in) }
 
-func (e *emitter) local(v ir.Value) uint32 { return uint32(e.colors[e.classes[e.find(v)].color].index) }
-
 func (e *emitter) item(it item) {
 	switch it.kind {
 	case opItem:

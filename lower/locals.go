@@ -63,6 +63,11 @@ func (a *allocator) assignLocals() int {
 	return len(a.colors)
 }
 
+// local returns the index of the local that holds v.
+func (a *allocator) local(v ir.Value) uint32 {
+	return uint32(a.colors[a.classes[a.find(v)].color].index)
+}
+
 // home is the local of a block's parameter.
 type home struct {
 	param ir.Value
@@ -73,7 +78,7 @@ func (a *allocator) appendHomes(homes []home) []home {
 	for _, b := range a.blocks {
 		for _, p := range a.f.Params(b) {
 			if a.classOf[p] != 0 {
-				homes = append(homes, home{p, a.colors[a.classes[a.find(p)].color].index})
+				homes = append(homes, home{p, wasm.LocalIdx(a.local(p))})
 			}
 		}
 	}

@@ -3,22 +3,21 @@ package driver
 import (
 	"slices"
 
-	"wopt/internal/dense"
+	"wopt/internal/analysis/callgraph"
 	"wopt/wasm"
 )
 
 // stackReaders are the imports by which an Emscripten program reads its own call stack. Its sanitizers tell reports apart that way.
 var stackReaders = []string{"emscripten_return_address", "emscripten_stack_snapshot", "emscripten_get_callstack"}
 
-// watchedFrames returns the functions from which direct calls lead to a reader of the stack, or nil if m imports none.
+// watchedFrames returns the readers of the stack and the functions from which direct calls lead to one, or nil if m imports none.
 func watchedFrames(m *wasm.Module) selection {
-	var work []wasm.FuncIdx
-	for f := range wasm.FuncIdx(m.NumImports(wasm.FuncSpace)) {
-		if from := m.Funcs[f].Import; from.Module == "env" && slices.Contains(stackReaders, from.Name) {
-			work = append(work, f)
-		}
+	watched := make(selection, len(m.Funcs))
+	for f := range m.NumImports(wasm.FuncSpace) {
+		from := m.Funcs[f].Import
+		watched[f] = from.Module == "env" && slices.Contains(stackReaders, from.Name)
 	}
-	if work == nil {
+	if !slices.Contains(watched, true) {
 		return nil
 	}
 	callers := make([][]wasm.FuncIdx, len(m.Funcs))
@@ -31,13 +30,6 @@ func watchedFrames(m *wasm.Module) selection {
 			}
 		}
 	}
-	watched := make(selection, len(m.Funcs))
-	for len(work) > 0 {
-		for _, f := range callers[dense.Pop(&work)] {
-			if !watched[f] {
-				watched[f], work = true, append(work, f)
-			}
-		}
-	}
+	callgraph.Closure(watched, callers)
 	return watched
 }

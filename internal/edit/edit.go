@@ -135,20 +135,3 @@ func (e *editor) removeExports(goes func(name string) bool) {
 func (e *editor) derivedName(prefix string, f wasm.FuncIdx) string {
 	return stackcode.NameIfNamed(&e.Funcs[f], prefix+e.Funcs[f].Name)
 }
-
-// closure marks every function that edges lead to from a marked one.
-func closure(marked []bool, edges [][]wasm.FuncIdx) {
-	var pending []wasm.FuncIdx
-	for f, is := range marked {
-		if is {
-			pending = append(pending, wasm.FuncIdx(f))
-		}
-	}
-	for i := 0; i < len(pending); i++ {
-		for _, f := range edges[pending[i]] {
-			if !marked[f] {
-				marked[f], pending = true, append(pending, f)
-			}
-		}
-	}
-}

@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 
+	"wopt/internal/analysis/callgraph"
 	"wopt/internal/stackcode"
 	"wopt/passes/pass"
 	"wopt/wasm"
@@ -94,6 +95,6 @@ func (e *editor) mayThrow(refs stackcode.Refs) []bool {
 			}
 		}
 	}
-	closure(throws, callers)
+	callgraph.Closure(throws, callers)
 	return throws
 }

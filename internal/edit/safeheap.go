@@ -3,6 +3,7 @@ package edit
 import (
 	"fmt"
 
+	"wopt/internal/analysis/callgraph"
 	"wopt/internal/stackcode"
 	"wopt/wasm"
 )
@@ -84,7 +85,7 @@ func (h *heapGuard) findHeapEnd() (exempt []bool, err error) {
 	if exempt[f] = true; h.HasStart {
 		exempt[h.Start] = true
 	}
-	closure(exempt, callees)
+	callgraph.Closure(exempt, callees)
 	return exempt, nil
 }
 

@@ -53,12 +53,13 @@ func (r *repacking) same(c *bodyComparer, f wasm.FuncIdx) bool {
 		firstNew += run.Count
 	}
 	old, now := code(c.before.Instrs), code(c.after.Instrs)
+	identity := new(wasm.Renumbering).Map
 	for len(old) > 0 {
 		if x, y := old, now; r.copiesAlike(&x, &y, true, firstNew) {
 			old, now = x, y
 		} else if x, y := old, now; r.copiesAlike(&x, &y, false, firstNew) {
 			old, now = x, y
-		} else if len(now) > 0 && !r.reads(old[0]) && c.sameInstr(old[0], now[0], new(wasm.Renumbering).Map, nil) {
+		} else if len(now) > 0 && !r.reads(old[0]) && c.sameInstr(old[0], now[0], identity, nil) {
 			old, now = old[1:], now[1:]
 		} else {
 			return false
@@ -100,15 +101,16 @@ func (r *repacking) copiesAlike(old, now *code, fixed bool, firstNew uint32) boo
 	if size == 0 || from+size > uint64(len(source)) {
 		return false
 	}
+	want := source[from : from+size]
 	// Both traps are of one kind, and must come before the first write.
 	if fixed {
-		if w.start, fixed = fit(to, int(size), min(limits.Min, 1<<40)*wasm.PageSize); !fixed {
+		if w.start, fixed = dataStart(r.before, &wasm.Data{Memory: init.Memory(), Offset: to, Bytes: want}); !fixed {
 			return false
 		}
 	} else if !w.checksBounds(size, firstNew) {
 		return false
 	}
-	return (!r.dropped[wasm.DataIdx(init.B)] || w.checksDrop()) && w.put(source[from:from+size])
+	return (!r.dropped[wasm.DataIdx(init.B)] || w.checksDrop()) && w.put(want)
 }
 
 // writes reads the code that stands for one copy.

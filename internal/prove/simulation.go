@@ -17,6 +17,8 @@ const (
 	instSteps     = 10
 	// thrift divides the budget of a step that will be undone if it is not proved. That loses little code, and the longest proofs are the rarest.
 	thrift = 8
+	// haste divides that of a proof which has an easier way to go on if it fails.
+	haste = 16
 	// maxPasses bounds how often the programs are explored, each time with what the last showed of their loops.
 	maxPasses = 40
 	// maxForks bounds the branches between two merges.
@@ -116,11 +118,10 @@ func (s *simulation) prove(t task) (reason string) {
 		s.findMeetings()
 		plans = []plan{{true, twinsVary}, {true, nothingVaries}, {false, likeValuesVary}}
 	}
-	if t.optional {
-		s.budget /= thrift
-	}
 	if t.hasty {
-		plans, s.budget = plans[:1], (baseBudget+budgetPerInst*size)/thrift/2
+		plans, s.budget = plans[:1], s.budget/haste
+	} else if t.optional {
+		s.budget /= thrift
 	}
 	for i, p := range plans {
 		if i > 0 && !t.before.hasLoops && p.guided == s.guided {

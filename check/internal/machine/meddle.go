@@ -2,6 +2,7 @@ package machine
 
 import (
 	"slices"
+
 	"wopt/check/internal/link"
 	"wopt/check/internal/seeded"
 	"wopt/wasm"
